@@ -193,21 +193,26 @@ func (c *Component) openFiles() (err error) {
 	if dir := c.options.network.Dir; dir != "" {
 		rt.protected.Set("ports in "+dir, []string{dir})
 	}
-	c.files, err = grant.Open(c.options.dirs, &rt.protected, func(name string, write bool) {
-		flag, option, dir := "--ro-dir", "AllowReadDir", "."
-		if write {
-			flag, option = "--dir", "AllowDir"
-		}
-		if path.IsAbs(name) {
-			dir = path.Dir(name)
-		}
-		rt.warnOnce("files "+c.name, "%s was refused %q; grant its folder with %s %s (in Go, host.%s)", c.name, name, flag, dir, option)
-	})
-	if err != nil {
-		return err
+	c.files, err = grant.Open(c.options.dirs, &rt.protected, c.hintAtGrant)
+	return err
+}
+
+// hintAtGrant says, once for each reason, why the component was refused a file.
+func (c *Component) hintAtGrant(r *grant.Refusal) {
+	flag, option, dir := "--ro-dir", "AllowReadDir", "."
+	if r.Write {
+		flag, option = "--dir", "AllowDir"
 	}
-	c.files.OnProtected = func(path string) {
-		rt.warnOnce("protected "+c.name, "%s may not change %q, which wrun itself reads", c.name, path)
+	if path.IsAbs(r.Path) {
+		dir = path.Dir(r.Path)
 	}
-	return nil
+	switch r.Reason {
+	case grant.IsProtected:
+		c.rt.warnOnce("protected "+c.name, "%s may not change %q, which wrun itself reads", c.name, r.Path)
+	case grant.LeadsOut:
+		c.rt.warnOnce("link "+c.name, "%s was refused %q: a symbolic link must be relative and stay in its granted folder; "+
+			"use the path of its target, and grant that folder with %s (in Go, host.%s)", c.name, r.Path, flag, option)
+	default:
+		c.rt.warnOnce("files "+c.name, "%s was refused %q; grant its folder with %s %s (in Go, host.%s)", c.name, r.Path, flag, dir, option)
+	}
 }

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -42,6 +43,36 @@ static void descriptors(void) {
     FAILS(close(fd), EBADF);
 }
 
+static void appending(void) {
+    const int fd = open("log", O_CREAT | O_RDWR | O_APPEND | O_SYNC, 0666);
+    int unread = 0;
+    assert(write(fd, "ab", 2) == 2 && lseek(fd, 0, SEEK_SET) == 0 && write(fd, "c", 1) == 1);
+    assert(lseek(fd, 1, SEEK_SET) == 1 && ioctl(fd, FIONREAD, &unread) == 0 && unread == 2);
+    assert(pwrite(fd, "d", 1, 3) == 1 && lseek(fd, 0, SEEK_CUR) == 1);
+    char text[8] = {0};
+    assert(fcntl(fd, F_SETFL, 0) == 0 && write(fd, "B", 1) == 1 && pread(fd, text, sizeof text, 0) == 4);
+    assert(strcmp(text, "aBcd") == 0 && close(fd) == 0);
+}
+
+static void devices(void) {
+    struct stat info;
+    const int null = open("/dev/null", O_RDWR | O_CREAT | O_TRUNC, 0666);
+    char byte = 0;
+    assert(write(null, "x", 1) == 1 && read(null, &byte, 1) == 0 && !isatty(null) && close(null) == 0);
+    assert(stat("/dev/null", &info) == 0 && S_ISCHR(info.st_mode));
+    assert(freopen("/dev/null", "w", stdout) != NULL && puts("dropped") >= 0);
+    assert(freopen("/dev/stdout", "w", stdout) != NULL);
+}
+
+static void open_folders(void) {
+    assert(mkdir("first", 0777) == 0 && mkdir("second", 0777) == 0 && close(creat("first/file", 0666)) == 0);
+    const int dir = open("first", O_RDONLY | O_DIRECTORY);
+    FAILS(open("first", O_RDWR | O_DIRECTORY), EISDIR);
+    FAILS(openat(dir, "../text", O_RDONLY), EPERM);
+    FAILS(unlinkat(dir, ".", AT_REMOVEDIR), EINVAL);
+    assert(rename("first", "second") == 0 && unlinkat(dir, "file", 0) == 0 && close(dir) == 0);
+}
+
 static void folders(void) {
     enum { FILES = 300 }; /* more than one call can list */
     assert(mkdir("tree", 0777) == 0 && chdir("tree") == 0);
@@ -66,6 +97,9 @@ static void links(void) {
     assert(symlink("text", "soft") == 0 && readlink("soft", target, sizeof target) == 4 && strcmp(target, "text") == 0);
     assert(link("text", "hard") == 0 && stat("soft", &info) == 0 && info.st_nlink == 2);
     assert(lstat("soft", &info) == 0 && S_ISLNK(info.st_mode));
+    assert(utimensat(AT_FDCWD, "soft", (struct timespec[]){{1, 0}, {2, 0}}, AT_SYMLINK_NOFOLLOW) == 0);
+    assert(lstat("soft", &info) == 0 && info.st_mtim.tv_sec == 2);
+    assert(stat("soft", &info) == 0 && info.st_mtim.tv_sec != 2);
     FAILS(open("soft", O_RDONLY | O_NOFOLLOW), ELOOP);
     FAILS(symlink("../outside", "escape"), EACCES);
 }
@@ -92,12 +126,17 @@ static void world(void) {
     char two[16];
     assert(getentropy(one, sizeof one) == 0 && getentropy(two, sizeof two) == 0 && memcmp(one, two, sizeof one) != 0);
     assert(poll(&(struct pollfd){.fd = 0, .events = POLLIN}, 1, -1) == 1 && getchar() == 'h');
+    struct pollfd input = {.fd = 0, .events = POLLIN};
+    assert(poll(&input, 1, -1) == 1 && (input.revents & POLLHUP) != 0);
     assert(getenv("HOME") == NULL && strcmp(getenv("GREETING"), "hello") == 0);
 }
 
 int main(void) {
     streams();
     descriptors();
+    appending();
+    devices();
+    open_folders();
     folders();
     links();
     grants();

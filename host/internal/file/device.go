@@ -51,29 +51,6 @@ func (d disk) size() (int64, error) {
 	return info.Size(), nil
 }
 
-// extend makes the file at least that long.
-func (d disk) extend(size int64) error {
-	if now, err := d.size(); err != nil || now >= size {
-		return err
-	}
-	return d.Truncate(size)
-}
-
-// control runs a system call on the file's descriptor, again if a signal cuts in.
-func (d disk) control(call func(fd uintptr) error) error {
-	conn, err := d.SyscallConn()
-	if err != nil {
-		return err
-	}
-	var outcome error
-	err = conn.Control(func(fd uintptr) {
-		for outcome = call(fd); errors.Is(outcome, syscall.EINTR); {
-			outcome = call(fd)
-		}
-	})
-	return errors.Join(err, outcome)
-}
-
 var classes = []struct {
 	cause error
 	class abi.Class

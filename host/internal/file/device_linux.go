@@ -1,9 +1,9 @@
 package file
 
 import (
-	"errors"
-
 	"golang.org/x/sys/unix"
+
+	"github.com/wrun-dev/wrun/host/internal/osfile"
 )
 
 // moveSome makes one system call.
@@ -13,18 +13,9 @@ func (d disk) moveSome(vectors [][]byte, offset int64, write bool) (n int, err e
 	if write {
 		call = unix.Pwritev
 	}
-	err = d.control(func(fd uintptr) (err error) {
+	err = osfile.Control(d.File, func(fd uintptr) (err error) {
 		n, err = call(int(fd), vectors[:min(len(vectors), maxVectors)], offset)
 		return err
 	})
 	return max(n, 0), err
-}
-
-// allocate reserves room for the first size bytes, where the file system can.
-func (d disk) allocate(size int64) error {
-	err := d.control(func(fd uintptr) error { return unix.Fallocate(int(fd), 0, 0, size) })
-	if size == 0 || errors.Is(err, errors.ErrUnsupported) {
-		return d.extend(size)
-	}
-	return err
 }

@@ -18,5 +18,3 @@ func (d disk) moveSome(vectors [][]byte, offset int64, write bool) (int, error) 
 	}
 	return n, err
 }
-
-func (d disk) allocate(size int64) error { return d.extend(size) }

@@ -4,6 +4,8 @@ import (
 	"errors"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/wrun-dev/wrun/host/internal/osfile"
 )
 
 // locked runs work while other processes are kept from writing the file, and if
@@ -15,11 +17,11 @@ func (d disk) locked(exclusive bool, work func() error) error {
 	if exclusive {
 		flags = windows.LOCKFILE_EXCLUSIVE_LOCK
 	}
-	err := d.control(func(fd uintptr) error { return windows.LockFileEx(windows.Handle(fd), flags, 0, 1, 0, at) })
+	err := osfile.Control(d.File, func(fd uintptr) error { return windows.LockFileEx(windows.Handle(fd), flags, 0, 1, 0, at) })
 	if err != nil {
 		return err
 	}
-	return errors.Join(work(), d.control(func(fd uintptr) error {
+	return errors.Join(work(), osfile.Control(d.File, func(fd uintptr) error {
 		return windows.UnlockFileEx(windows.Handle(fd), 0, 1, 0, at)
 	}))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/wrun-dev/wrun/abi"
 	"github.com/wrun-dev/wrun/host/internal/comm"
 	"github.com/wrun-dev/wrun/host/internal/datatype"
+	"github.com/wrun-dev/wrun/host/internal/osfile"
 )
 
 // A viewing is one rank's part in [File.SetView].
@@ -98,7 +99,7 @@ func (f *File) SetSize(size int64) error {
 
 // Preallocate is collective, and reserves room for the first size bytes.
 func (f *File) Preallocate(size int64) error {
-	return f.resize("MPI_File_preallocate", size, f.disk.allocate)
+	return f.resize("MPI_File_preallocate", size, func(size int64) error { return osfile.Allocate(f.disk.File, 0, size) })
 }
 
 func (f *File) resize(call string, size int64, resize func(int64) error) error {

@@ -32,6 +32,11 @@ func (f *FS) Chtimes(name string, accessed, modified time.Time) error {
 	return f.change(name, folder, func(at place) error { return at.root.Chtimes(at.rel, accessed, modified) })
 }
 
+// Lchtimes is like [FS.Chtimes], but sets those of a symbolic link itself.
+func (f *FS) Lchtimes(name string, accessed, modified time.Time) error {
+	return f.change(name, entry, func(at place) error { return lchtimes(at, accessed, modified) })
+}
+
 // Unlink removes a file or a symbolic link.
 func (f *FS) Unlink(name string) error { return f.remove(name, false) }
 
@@ -45,6 +50,8 @@ func (f *FS) remove(name string, dir bool) error {
 			return err
 		case info.IsDir() && !dir:
 			return &fs.PathError{Op: "remove", Path: name, Err: syscall.EISDIR}
+		case info.IsDir() && endsInDots(name):
+			return &fs.PathError{Op: "remove", Path: name, Err: syscall.EINVAL}
 		case !info.IsDir() && (dir || namesFolder(name)):
 			return &fs.PathError{Op: "remove", Path: name, Err: syscall.ENOTDIR}
 		}
@@ -55,16 +62,30 @@ func (f *FS) remove(name string, dir bool) error {
 // Rename moves a file or a folder within one granted folder.
 func (f *FS) Rename(from, to string) error {
 	return f.changeBoth(from, to, func(old, at place) error {
-		if f.protected.gainsSources(old.resolved(false), at.resolved(false)) {
+		switch info, err := old.root.Lstat(old.rel); {
+		case err != nil:
+			return err
+		case !info.IsDir() && (namesFolder(from) || namesFolder(to)):
+			return &os.LinkError{Op: "rename", Old: from, New: to, Err: syscall.ENOTDIR}
+		case endsInDots(from) || endsInDots(to):
+			return &os.LinkError{Op: "rename", Old: from, New: to, Err: syscall.EINVAL}
+		case f.protected.gainsSources(old.resolved(false), at.resolved(false)):
 			return f.refuse(to, IsProtected)
 		}
-		return at.root.Rename(old.rel, at.rel)
+		return rename(old, at)
 	})
 }
 
 // Link gives a file a second name within one granted folder.
 func (f *FS) Link(from, to string) error {
-	return f.changeBoth(from, to, func(old, at place) error { return at.root.Link(old.rel, at.rel) })
+	return f.changeBoth(from, to, func(old, at place) error {
+		if namesFolder(from) {
+			if _, err := f.stat(from, (*os.Root).Stat); err != nil {
+				return err
+			}
+		}
+		return at.create(to, func() error { return at.root.Link(old.rel, at.rel) })
+	})
 }
 
 // Symlink creates a symbolic link. Its target must be relative and stay in the
@@ -79,8 +100,19 @@ func (f *FS) Symlink(target, name string) error {
 		case f.protected.forbids(leadsTo, folder):
 			return f.refuse(name, IsProtected)
 		}
-		return at.root.Symlink(target, at.rel)
+		return at.create(name, func() error { return at.root.Symlink(target, at.rel) })
 	})
+}
+
+// create runs op, which makes something other than a folder, unless name asks
+// for a folder that is not there.
+func (at place) create(name string, op func() error) error {
+	if namesFolder(name) {
+		if _, err := at.root.Lstat(at.rel); err != nil {
+			return err
+		}
+	}
+	return op()
 }
 
 // change runs op if the grants allow that effect on name.

@@ -33,6 +33,7 @@ type Dir struct {
 type Refusal struct {
 	Path   string // relative if it is in the working folder
 	Reason Reason
+	Write  bool // the guest meant to change it, or may be about to
 }
 
 // A Reason says why a path was refused.
@@ -54,14 +55,10 @@ func (r *Refusal) Unwrap() error { return fs.ErrPermission }
 // An FS is the tree of files that a guest sees. It is safe for concurrent use.
 // The zero value grants nothing.
 type FS struct {
-	// OnProtected, if set before the first use, is told of each refusal that no
-	// further grant would lift.
-	OnProtected func(path string)
-
 	mounts    []mount // the longest guest path first
 	rooted    bool    // the working folder is "/"
 	protected *Protected
-	refused   func(path string, write bool)
+	refused   func(*Refusal)
 	escapes   error // what os.Root reports when a path leaves it
 }
 
@@ -74,9 +71,9 @@ type mount struct {
 }
 
 // Open returns the tree that holds dirs; of two at the same place, the later
-// counts. No operation may change what p protects. refused is told of each path
-// that a further grant would allow. Both may be nil.
-func Open(dirs []Dir, p *Protected, refused func(path string, write bool)) (*FS, error) {
+// counts. No operation may change what p protects. refused is told of each refusal.
+// Both may be nil.
+func Open(dirs []Dir, p *Protected, refused func(*Refusal)) (*FS, error) {
 	f := &FS{protected: cmp.Or(p, new(Protected)), refused: refused}
 	relative := false
 	for _, dir := range slices.Backward(dirs) {
@@ -134,14 +131,14 @@ func (f *FS) WorkDir() string {
 }
 
 // Guess returns the absolute name that was meant by a name whose leading slash,
-// if it had one, was dropped, as wasi-libc does.
+// if it had one, was dropped, as wasi-libc does. It keeps the name's ending.
 func (f *FS) Guess(name string) string {
-	absolute, relative := join("/", name), join(f.WorkDir(), name)
+	absolute, relative := "/"+name, strings.TrimSuffix(f.WorkDir(), "/")+"/"+name
 	first, _, nested := strings.Cut(path.Clean(name), "/")
 	if first == "." || first == ".." {
 		return relative
 	}
-	if m := f.mountOf(absolute); m != nil && m.guest != "/" {
+	if m := f.mountOf(path.Clean(absolute)); m != nil && m.guest != "/" {
 		return absolute
 	}
 	if _, err := f.stat(join(f.WorkDir(), first), (*os.Root).Lstat); err == nil {
@@ -149,7 +146,7 @@ func (f *FS) Guess(name string) string {
 	}
 	// With no such entry in the working folder, a nested name can only fail
 	// there. Taken as absolute it fails too, but draws the right hint.
-	if f.leadsToMount(absolute) || nested && slices.Contains(topFolders, first) {
+	if f.leadsToMount(path.Clean(absolute)) || nested && slices.Contains(topFolders, first) {
 		return absolute
 	}
 	return relative
@@ -195,12 +192,9 @@ func (f *FS) report(name string, write bool, err error) error {
 	if f.escapes != nil && errors.Is(err, f.escapes) {
 		err = f.refuse(name, LeadsOut)
 	}
-	switch r, ok := errors.AsType[*Refusal](err); {
-	case !ok:
-	case r.Reason == IsProtected && f.OnProtected != nil:
-		f.OnProtected(r.Path)
-	case r.Reason != IsProtected && f.refused != nil:
-		f.refused(r.Path, write)
+	if r, ok := errors.AsType[*Refusal](err); ok && f.refused != nil {
+		r.Write = write
+		f.refused(r)
 	}
 	return err
 }

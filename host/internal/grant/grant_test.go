@@ -74,6 +74,8 @@ func do(f *grant.FS, command string) (err error) {
 		err = write(f, words[1])
 	case "touch":
 		err = f.Chtimes(words[1], time.Unix(1, 0), time.Unix(1, 0))
+	case "touchlink":
+		err = f.Lchtimes(words[1], time.Time{}, time.Unix(1, 0))
 	case "mkdir":
 		err = f.Mkdir(words[1])
 	case "rmdir":
@@ -94,7 +96,7 @@ func do(f *grant.FS, command string) (err error) {
 
 // sandbox grants "work" as the working folder, with a read-only folder and
 // protected paths in it, beside a folder that is not granted.
-func sandbox(t rapid.TB, dir string, refused func(string, bool)) *grant.FS {
+func sandbox(t rapid.TB, dir string, refused func(*grant.Refusal)) *grant.FS {
 	t.Helper()
 	populate(t, dir, "secret/key", "data/table", "other/", "work/notes", "work/empty/",
 		"work/out->../secret", "work/absolute->"+filepath.Join(dir, "secret/key"), "work/dangling->../secret/new",
@@ -122,6 +124,7 @@ func TestRefusals(t *testing.T) {
 		grant.NotGranted: {"read /etc/passwd", "read ../secret/key", "stat /mnt/database", "write /new", "read /mnt", "rename notes /notes"},
 		grant.LeadsOut: {
 			"read out/key", "read absolute", "write dangling", "mkdir out/new", "rename notes out/notes", "link out/key key",
+			"rename out/key key", "touchlink out/key",
 			"symlink ../secret escape", "symlink /etc escape", "symlink out/.. escape",
 		},
 		grant.ReadOnly: {
@@ -140,16 +143,15 @@ func TestRefusals(t *testing.T) {
 	} {
 		for _, command := range commands {
 			t.Run(command, func(t *testing.T) {
-				var hinted, warned int
-				f := sandbox(t, t.TempDir(), func(string, bool) { hinted++ })
+				var told []grant.Reason
+				f := sandbox(t, t.TempDir(), func(r *grant.Refusal) { told = append(told, r.Reason) })
 				defer f.Close()
-				f.OnProtected = func(string) { warned++ }
 				err := do(f, command)
 				if r, ok := errors.AsType[*grant.Refusal](err); !ok || r.Reason != reason || !errors.Is(err, fs.ErrPermission) {
 					t.Fatalf("got %v, want a refusal that it %s", err, reason)
 				}
-				if hinted+warned != 1 || (warned == 1) != (reason == grant.IsProtected) {
-					t.Errorf("%d hints and %d warnings", hinted, warned)
+				if len(told) != 1 || told[0] != reason {
+					t.Errorf("hints for %q", told)
 				}
 			})
 		}
@@ -157,7 +159,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestOrdinaryUse(t *testing.T) {
-	f := sandbox(t, t.TempDir(), func(path string, _ bool) { t.Errorf("a hint for %s", path) })
+	f := sandbox(t, t.TempDir(), func(r *grant.Refusal) { t.Errorf("a hint: %v", r) })
 	defer f.Close()
 	for _, step := range []struct {
 		command string
@@ -169,7 +171,12 @@ func TestOrdinaryUse(t *testing.T) {
 		{"link new again", nil}, {"symlink ../new src/alias", nil}, {"write src/alias", nil}, {"unlink src/alias", nil},
 		{"mkdir /mnt", fs.ErrExist}, {"mkdir /input", fs.ErrExist}, {"read missing", fs.ErrNotExist},
 		{"rename new /other/new", syscall.EXDEV}, {"unlink src/results", syscall.EISDIR}, {"rmdir notes", syscall.ENOTDIR},
-		{"read notes/", syscall.ENOTDIR}, {"stat notes/", syscall.ENOTDIR}, {"rmdir src/results", nil},
+		{"read notes/", syscall.ENOTDIR}, {"stat notes/", syscall.ENOTDIR}, {"rmdir src/results/.", syscall.EINVAL},
+		{"rename new results/", syscall.ENOTDIR}, {"rename new/ results", syscall.ENOTDIR}, {"rename src/results/. results", syscall.EINVAL},
+		{"link new results/", fs.ErrNotExist}, {"link new/ results", syscall.ENOTDIR}, {"symlink new results/", fs.ErrNotExist},
+		{"rename new src/results", syscall.EISDIR}, {"rename src/results staged", syscall.ENOTEMPTY},
+		{"rename src/results src/results", nil}, {"rename src/empty src/results/", nil}, {"rmdir src/results", nil},
+		{"touchlink dangling", nil}, {"stat results", fs.ErrNotExist},
 	} {
 		if err := do(f, step.command); !errors.Is(err, step.want) {
 			t.Errorf("%s: got %v, want %v", step.command, err, step.want)
@@ -273,7 +280,8 @@ func TestGuess(t *testing.T) {
 	defer f.Close()
 	for name, want := range map[string]string{
 		"notes": "/cwd/notes", "new": "/cwd/new", "tmp": "/cwd/tmp", "new/file": "/cwd/new/file", "etc/real.conf": "/cwd/etc/real.conf",
-		"mnt/data/table": "/mnt/data/table", "cwd/input": "/cwd/input", "tmp/file": "/tmp/file", "mnt": "/mnt", "../x": "/x",
+		"mnt/data/table": "/mnt/data/table", "cwd/input": "/cwd/input", "tmp/file": "/tmp/file", "mnt": "/mnt", "../x": "/cwd/../x",
+		"empty/": "/cwd/empty/", "empty/.": "/cwd/empty/.",
 	} {
 		if got := f.Guess(name); got != want {
 			t.Errorf("Guess(%q) = %q, want %q", name, got, want)
@@ -283,7 +291,7 @@ func TestGuess(t *testing.T) {
 
 func TestHintNamesThePathAsTheGuestWroteIt(t *testing.T) {
 	var hints []any
-	f, err := grant.Open(nil, nil, func(path string, write bool) { hints = append(hints, path, write) })
+	f, err := grant.Open(nil, nil, func(r *grant.Refusal) { hints = append(hints, r.Path, r.Write) })
 	if err != nil {
 		t.Fatal(err)
 	}

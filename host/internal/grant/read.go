@@ -21,14 +21,14 @@ func (f *FS) Stat(name string) (fs.FileInfo, error) {
 
 // Lstat is like [FS.Stat], but describes a symbolic link itself.
 func (f *FS) Lstat(name string) (fs.FileInfo, error) {
-	if namesFolder(name) {
-		return f.Stat(name)
-	}
 	info, err := f.stat(name, (*os.Root).Lstat)
 	return info, f.report(name, mayWrite, err)
 }
 
 func (f *FS) stat(name string, stat func(*os.Root, string) (fs.FileInfo, error)) (fs.FileInfo, error) {
+	if namesFolder(name) {
+		stat = (*os.Root).Stat
+	}
 	at := f.locate(name)
 	var info fs.FileInfo
 	var err error
@@ -48,7 +48,7 @@ func (f *FS) stat(name string, stat func(*os.Root, string) (fs.FileInfo, error))
 
 // IsLink reports whether name is a symbolic link. It draws no hint.
 func (f *FS) IsLink(name string) bool {
-	info, err := f.stat(path.Clean(name), (*os.Root).Lstat)
+	info, err := f.stat(name, (*os.Root).Lstat)
 	return err == nil && info.Mode()&fs.ModeSymlink != 0
 }
 
@@ -102,7 +102,14 @@ func (f *FS) OpenFile(name string, flag int) (file *os.File, err error) {
 
 // namesFolder reports whether name ends in a way that only a folder's may.
 func namesFolder(name string) bool {
-	return strings.HasSuffix(name, "/") || strings.HasSuffix(name, "/.")
+	return strings.HasSuffix(name, "/") || endsInDots(name)
+}
+
+// endsInDots reports whether name reaches a folder by "." or "..", and so names
+// no entry that could be removed or moved.
+func endsInDots(name string) bool {
+	last := path.Base(name)
+	return last == "." || last == ".."
 }
 
 // A passage describes a folder that a guest may pass through but not list.

@@ -109,20 +109,14 @@ func (e *Env) fdFdstatGet(fd, address uint32) error {
 	if err != nil {
 		return err
 	}
-	var inheriting wasi.Rights
-	if status.Type == wasi.Directory {
-		inheriting = wasi.AllRights
-	}
-	return e.putRecord(address, uint64(status.Type)|uint64(status.Flags)<<16, uint64(status.Rights), uint64(inheriting))
+	return e.putRecord(address, uint64(status.Type)|uint64(status.Flags)<<16, uint64(status.Rights), uint64(status.Inheriting))
 }
 
 func (e *Env) fdFdstatSetFlags(fd, flags uint32) error {
 	return e.System.SetFlags(fd, wasi.Flags(flags))
 }
 
-func (e *Env) fdFdstatSetRights(fd uint32, base, _ uint64) error {
-	return e.System.DropRights(fd, wasi.Rights(base))
-}
+func (e *Env) fdFdstatSetRights(fd uint32, _, _ uint64) error { return e.System.SetRights(fd) }
 
 func (e *Env) fdFilestatGet(fd, address uint32) error {
 	stat, err := e.System.Stat(fd)

@@ -102,7 +102,11 @@ func (e *Env) pollOneoff(subscriptionsAt, eventsAt, count uint32, ready *uint32)
 	}
 	events, err := e.System.Poll(e, subscriptions)
 	for i, event := range events {
-		putWords(out[i*eventSize:], event.UserData, uint64(event.Errno)|uint64(event.Type)<<16, event.Bytes, 0)
+		var hangUp uint64
+		if event.Ended {
+			hangUp = 1
+		}
+		putWords(out[i*eventSize:], event.UserData, uint64(event.Errno)|uint64(event.Type)<<16, event.Bytes, hangUp)
 	}
 	*ready = uint32(len(events))
 	return e.haltIfInterrupted(err)

@@ -31,6 +31,7 @@ const (
 	ErrNotDir      Errno = 54
 	ErrNotSock     Errno = 57
 	ErrNotSup      Errno = 58
+	ErrPerm        Errno = 63
 	ErrPipe        Errno = 64
 	ErrSPipe       Errno = 70
 )
@@ -44,7 +45,7 @@ var systemErrors = map[syscall.Errno]Errno{
 	syscall.EMLINK: 34, syscall.ENAMETOOLONG: ErrNameTooLong, syscall.ENFILE: 41, syscall.ENODEV: 43,
 	syscall.ENOENT: ErrNoEnt, syscall.ENOMEM: 48, syscall.ENOSPC: 51, syscall.ENOSYS: ErrNoSys,
 	syscall.ENOTDIR: ErrNotDir, syscall.ENOTEMPTY: 55, syscall.ENOTSUP: ErrNotSup, syscall.ENXIO: 60,
-	syscall.EOVERFLOW: 61, syscall.EPERM: 63, syscall.EPIPE: ErrPipe, syscall.EROFS: 69,
+	syscall.EOVERFLOW: 61, syscall.EPERM: ErrPerm, syscall.EPIPE: ErrPipe, syscall.EROFS: 69,
 	syscall.ESPIPE: ErrSPipe, syscall.ESTALE: 72, syscall.ETXTBSY: 74, syscall.EXDEV: 75,
 }
 

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"io"
 	"sync"
+
+	"github.com/wrun-dev/wrun/host/internal/osfile"
 )
 
 // maxJoined is the most bytes that are copied to make one write out of several.
@@ -13,20 +15,20 @@ var joinBuffers = sync.Pool{New: func() any { return new([maxJoined]byte) }}
 
 // Read fills the buffers in turn. It returns 0 at the end of the file.
 func (s *System) Read(c Caller, fd uint32, buffers [][]byte) (int, error) {
-	d, err := s.get(fd, RightRead)
+	d, err := s.get(fd, 0)
 	switch {
 	case err != nil:
 		return 0, err
+	case d.kind == Directory:
+		return 0, ErrIsDir
+	case d.rights&RightRead == 0:
+		return 0, ErrBadF
 	case d.in != nil:
 		block := Flags(d.flags.Load())&NonBlock == 0
 		return transfer(buffers, func(p []byte) (int, error) {
 			defer func() { block = false }()
 			return d.in.read(c, p, block)
 		})
-	case d.kind == Directory:
-		return 0, ErrIsDir
-	case d.file == nil:
-		return 0, ErrBadF
 	}
 	return transfer(buffers, d.file.Read)
 }
@@ -47,17 +49,10 @@ func (s *System) Write(fd uint32, buffers [][]byte) (int, error) {
 		}
 		buffers = [][]byte{joined}
 	}
-	switch {
-	case d.out != nil:
+	if d.out != nil {
 		s.output.Lock()
 		defer s.output.Unlock()
 		return transfer(buffers, d.out.Write)
-	case d.file == nil:
-		return 0, ErrBadF
-	case Flags(d.flags.Load())&Append != 0 && !d.appends:
-		if _, err := d.file.Seek(0, io.SeekEnd); err != nil {
-			return 0, err
-		}
 	}
 	return transfer(buffers, d.file.Write)
 }
@@ -71,15 +66,12 @@ func (s *System) ReadAt(fd uint32, buffers [][]byte, offset int64) (int, error) 
 	return transferAt(buffers, offset, d.file.ReadAt)
 }
 
-// WriteAt is [System.Write] at an offset. As on Linux, a file that was opened
-// for appending is appended to all the same.
+// WriteAt is [System.Write] at an offset. On Linux, a file that appends is
+// appended to all the same.
 func (s *System) WriteAt(fd uint32, buffers [][]byte, offset int64) (int, error) {
 	d, err := s.seekable(fd, RightWrite)
 	if err != nil {
 		return 0, err
-	}
-	if d.appends {
-		return transfer(buffers, d.file.Write)
 	}
 	return transferAt(buffers, offset, d.file.WriteAt)
 }
@@ -136,21 +128,19 @@ func (s *System) Allocate(fd uint32, offset, length int64) error {
 	if offset < 0 || length <= 0 || offset+length < 0 {
 		return ErrInval
 	}
-	info, err := d.file.Stat()
-	if err != nil || info.Size() >= offset+length {
-		return err
-	}
-	return d.file.Truncate(offset + length)
+	return osfile.Allocate(d.file, offset, length)
 }
 
 func (s *System) seekable(fd uint32, needs Rights) (*descriptor, error) {
-	switch d, err := s.get(fd, needs); {
+	switch d, err := s.get(fd, 0); {
 	case err != nil:
 		return nil, err
 	case d.kind == Directory:
 		return nil, ErrIsDir
 	case d.file == nil:
 		return nil, ErrSPipe
+	case needs&^d.rights != 0:
+		return nil, ErrBadF
 	default:
 		return d, nil
 	}

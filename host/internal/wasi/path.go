@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
 	"strings"
 )
@@ -27,26 +28,35 @@ type Opening struct {
 
 // name returns the guest's absolute name for p.
 func (s *System) name(p Path) (string, error) {
-	switch d, err := s.get(p.Dir, 0); {
-	case err != nil:
+	d, err := s.get(p.Dir, 0)
+	if err != nil {
 		return "", err
+	}
+	switch dir := s.pathOf(d); {
 	case d.kind != Directory:
 		return "", ErrNotDir
 	case p.Name == "":
 		return "", ErrNoEnt
-	case len(d.path)+len(p.Name) > maxPath:
+	case len(p.Name) > maxPath || d.label == "" && len(dir)+len(p.Name) > maxPath:
 		return "", ErrNameTooLong
 	case strings.ContainsRune(p.Name, 0):
 		return "", ErrInval
+	case d.label == "" && leaves(p.Name):
+		// Libraries count on this to confine paths that they do not trust.
+		return "", ErrPerm
 	case p.Name[0] == '/':
 		return p.Name, nil
-	case d.label != unanchored:
-		return d.path + "/" + p.Name, nil
-	case strings.HasSuffix(p.Name, "/"):
-		return s.FS().Guess(p.Name) + "/", nil
-	default:
+	case d.label == unanchored:
 		return s.FS().Guess(p.Name), nil
+	default:
+		return strings.TrimSuffix(dir, "/") + "/" + p.Name, nil
 	}
+}
+
+// leaves reports whether the text of a name leads out of the folder that it is seen from.
+func leaves(name string) bool {
+	first, _, _ := strings.Cut(path.Clean(name), "/")
+	return first == "" || first == ".."
 }
 
 // withName runs op on the name for p.
@@ -64,28 +74,46 @@ func (s *System) Open(p Path, o Opening) (uint32, error) {
 	if err != nil {
 		return 0, err
 	}
-	if o.How&MustBeDirectory != 0 {
-		if o.How&(Create|Truncate) != 0 {
-			return 0, ErrInval
-		}
-		o.Rights &^= RightWrite
-		name += "/"
+	d := s.device(name)
+	if d == nil {
+		d, err = s.open(name, o)
+	} else if o.How&MustBeDirectory != 0 {
+		err = ErrNotDir
 	}
-	if !o.Follow && o.How&Exclusive == 0 && s.FS().IsLink(name) {
-		return 0, ErrLoop
-	}
-	file, err := s.FS().OpenFile(name, o.osFlags())
 	if err != nil {
 		return 0, err
 	}
-	info, err := file.Stat()
-	if err != nil {
-		return 0, errors.Join(err, file.Close())
-	}
-	d := &descriptor{kind: typeOf(info.Mode()), file: file, path: name, appends: o.Flags&Append != 0}
+	d.rights &^= (RightRead | RightWrite) &^ o.Rights
 	d.flags.Store(uint32(o.Flags))
-	d.dropped.Store(uint64((RightRead | RightWrite | rightReadDir) &^ o.Rights))
 	return s.add(d)
+}
+
+func (s *System) open(name string, o Opening) (*descriptor, error) {
+	if !o.Follow && o.How&(Create|Exclusive) != Create|Exclusive && s.FS().IsLink(name) {
+		return nil, ErrLoop
+	}
+	if o.How&MustBeDirectory != 0 {
+		if o.How&(Create|Truncate) != 0 {
+			return nil, ErrInval
+		}
+		name += "/"
+	}
+	file, err := s.FS().OpenFile(name, o.osFlags())
+	if err != nil {
+		return nil, err
+	}
+	info, err := file.Stat()
+	if err == nil && o.Flags&Append != 0 && openToAppend == 0 {
+		err = setAppend(file, true)
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	d := &descriptor{kind: typeOf(info.Mode()), rights: fileRights, file: file, path: path.Clean(name)}
+	if d.kind == Directory {
+		d.rights = folderRights
+	}
+	return d, nil
 }
 
 func (o Opening) osFlags() int {
@@ -104,7 +132,7 @@ func (o Opening) osFlags() int {
 	add(o.How&Create != 0, os.O_CREATE)
 	add(o.How&Exclusive != 0, os.O_EXCL)
 	add(o.How&Truncate != 0, os.O_TRUNC)
-	add(o.Flags&Append != 0, os.O_APPEND)
+	add(o.Flags&Append != 0, openToAppend)
 	add(o.Flags&(Sync|DataSync) != 0, os.O_SYNC)
 	return flag
 }
@@ -121,7 +149,7 @@ func (s *System) ReadDir(fd uint32, first uint64) ([]DirEntry, error) {
 	}
 	listing := d.listing.Load()
 	if listing == nil || first == 0 {
-		entries, err := s.list(d.path)
+		entries, err := s.list(s.pathOf(d))
 		if err != nil {
 			return nil, err
 		}
@@ -160,19 +188,22 @@ func (s *System) StatPath(p Path, follow bool) (Stat, error) {
 	if err != nil {
 		return Stat{}, err
 	}
+	if s.device(name) != nil {
+		return Stat{Type: CharacterDevice, Links: 1}, nil
+	}
 	if follow {
 		return described(s.FS().Stat(name))
 	}
 	return described(s.FS().Lstat(name))
 }
 
-// SetPathTimes sets the times of a file. Those of a symbolic link cannot be set.
+// SetPathTimes sets the times of a file, or without follow of a symbolic link itself.
 func (s *System) SetPathTimes(p Path, follow bool, times Times) error {
 	return s.withName(p, func(name string) error {
 		if !follow && s.FS().IsLink(name) {
-			return ErrNotSup
+			return times.set(name, s.FS().Lchtimes)
 		}
-		return s.setTimes(name, times)
+		return times.set(name, s.FS().Chtimes)
 	})
 }
 
@@ -203,7 +234,15 @@ func (s *System) Symlink(target string, p Path) error {
 }
 
 // Rename moves a file or a folder.
-func (s *System) Rename(from, to Path) error { return s.withNames(from, to, s.FS().Rename) }
+func (s *System) Rename(from, to Path) error {
+	return s.withNames(from, to, func(from, to string) error {
+		err := s.FS().Rename(from, to)
+		if err == nil {
+			s.moved(path.Clean(from), path.Clean(to))
+		}
+		return err
+	})
+}
 
 // Link gives a file a second name.
 func (s *System) Link(from, to Path) error { return s.withNames(from, to, s.FS().Link) }

@@ -1,7 +1,9 @@
 package wasi
 
 import (
+	"io"
 	"math"
+	"os"
 	"time"
 )
 
@@ -60,6 +62,7 @@ type Event struct {
 	Type     EventType
 	Errno    Errno
 	Bytes    uint64 // how many are known to be readable
+	Ended    bool   // a stream has no more to read
 }
 
 // Poll waits until at least one of the subscriptions has an event.
@@ -92,7 +95,7 @@ func (s *System) Poll(c Caller, subscriptions []Subscription) ([]Event, error) {
 type wait struct {
 	elapsed time.Duration // since the poll began
 	limit   time.Duration
-	arrival <-chan struct{} // a system has only one Input
+	arrival <-chan struct{} // only standard input can keep a guest waiting
 }
 
 func (s *System) check(sub Subscription, w *wait) (event Event, ready bool) {
@@ -110,14 +113,28 @@ func (s *System) check(sub Subscription, w *wait) (event Event, ready bool) {
 		event.Errno = ErrnoOf(err)
 	case Readable, Writable:
 		d, err := s.get(sub.Source, 0)
-		if err == nil && sub.Type == Readable && d.in != nil {
+		switch {
+		case err != nil || sub.Type == Writable:
+		case d.in != nil:
 			n, arrival := d.in.poll()
-			event.Bytes, w.arrival = uint64(n), arrival
+			event.Bytes, event.Ended, w.arrival = uint64(n), n == 0, arrival
 			return event, arrival == nil
+		case d.kind == RegularFile:
+			event.Bytes, err = unread(d.file)
 		}
 		event.Errno = ErrnoOf(err)
 	default:
 		event.Errno = ErrInval
 	}
 	return event, true
+}
+
+// unread returns how many bytes of a file lie past its offset.
+func unread(file *os.File) (uint64, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return 0, err
+	}
+	offset, err := file.Seek(0, io.SeekCurrent)
+	return uint64(max(0, info.Size()-offset)), err
 }

@@ -12,49 +12,37 @@ func (s *System) Status(fd uint32) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	status := Status{Type: d.kind, Flags: Flags(d.flags.Load()), Rights: AllRights &^ Rights(d.dropped.Load())}
-	// A C library takes for a terminal a character device that cannot seek.
-	switch {
-	case d.in != nil:
-		status.Type = streamType(d.in.source)
-		status.Rights &^= RightSeek | RightTell | RightWrite
-	case d.out != nil:
-		status.Type = streamType(d.out)
-		status.Rights &^= RightSeek | RightTell | RightRead | rightReadDir
+	status := Status{Type: d.fileType(), Flags: Flags(d.flags.Load()), Rights: d.rights}
+	if d.kind == Directory {
+		status.Inheriting = AllRights
 	}
 	return status, nil
 }
 
-func streamType(stream any) FileType {
-	if file, ok := stream.(interface{ Stat() (fs.FileInfo, error) }); ok {
-		if info, err := file.Stat(); err == nil && info.Mode()&fs.ModeCharDevice != 0 {
-			return CharacterDevice
-		}
-	}
-	return Unknown
-}
-
-// SetFlags changes a descriptor's flags, as far as a file that is open allows.
+// SetFlags changes whether a descriptor appends and blocks. As on Linux, the
+// other flags stay as they were when it was opened.
 func (s *System) SetFlags(fd uint32, flags Flags) error {
 	d, err := s.get(fd, 0)
 	if err != nil {
 		return err
 	}
-	changed := flags ^ Flags(d.flags.Load())
-	if changed&^(Append|NonBlock) != 0 || changed&Append != 0 && d.appends {
-		return ErrNotSup
+	old := Flags(d.flags.Load())
+	if (flags^old)&Append != 0 && d.file != nil {
+		if err := setAppend(d.file, flags&Append != 0); err != nil {
+			return err
+		}
 	}
-	d.flags.Store(uint32(flags))
+	d.flags.Store(uint32(old&^(Append|NonBlock) | flags&(Append|NonBlock)))
 	return nil
 }
 
-// DropRights leaves a descriptor with no more than the given rights.
-func (s *System) DropRights(fd uint32, keep Rights) error {
-	d, err := s.get(fd, keep)
-	if err == nil {
-		d.dropped.Or(uint64(AllRights &^ keep))
+// SetRights fails, as it does in other hosts: rights that were given up would not
+// be enforced.
+func (s *System) SetRights(fd uint32) error {
+	if _, err := s.get(fd, 0); err != nil {
+		return err
 	}
-	return err
+	return ErrNotSup
 }
 
 // Stat describes what a descriptor refers to.
@@ -66,10 +54,9 @@ func (s *System) Stat(fd uint32) (Stat, error) {
 	case d.file != nil:
 		return described(d.file.Stat())
 	case d.kind == Directory:
-		return described(s.FS().Stat(d.path))
+		return described(s.FS().Stat(s.pathOf(d)))
 	}
-	status, err := s.Status(fd)
-	return Stat{Type: status.Type, Links: 1}, err
+	return Stat{Type: d.fileType(), Links: 1}, nil
 }
 
 func described(info fs.FileInfo, err error) (Stat, error) {
@@ -79,14 +66,15 @@ func described(info fs.FileInfo, err error) (Stat, error) {
 	return statOf(info), nil
 }
 
-// SetTimes sets the times of an open file or folder. It goes by the name that
-// was opened, since that is what grants judge.
+// SetTimes sets the times of an open file or folder. It goes by its name,
+// since that is what grants judge.
 func (s *System) SetTimes(fd uint32, times Times) error {
 	d, err := s.get(fd, 0)
 	if err != nil {
 		return err
 	}
-	if d.path == "" {
+	name := s.pathOf(d)
+	if name == "" {
 		return ErrBadF
 	}
 	if d.file != nil {
@@ -94,20 +82,20 @@ func (s *System) SetTimes(fd uint32, times Times) error {
 		if err != nil {
 			return err
 		}
-		if named, err := s.FS().Stat(d.path); err != nil || !os.SameFile(opened, named) {
+		if named, err := s.FS().Stat(name); err != nil || !os.SameFile(opened, named) {
 			return ErrNoEnt
 		}
 	}
-	return s.setTimes(d.path, times)
+	return times.set(name, s.FS().Chtimes)
 }
 
-func (s *System) setTimes(name string, times Times) error {
-	accessed, ok1 := times.pick(times.Accessed, SetAccessed, SetAccessedNow)
-	modified, ok2 := times.pick(times.Modified, SetModified, SetModifiedNow)
+func (t Times) set(name string, chtimes func(name string, accessed, modified time.Time) error) error {
+	accessed, ok1 := t.pick(t.Accessed, SetAccessed, SetAccessedNow)
+	modified, ok2 := t.pick(t.Modified, SetModified, SetModifiedNow)
 	if !ok1 || !ok2 {
 		return ErrInval
 	}
-	return s.FS().Chtimes(name, accessed, modified)
+	return chtimes(name, accessed, modified)
 }
 
 // pick returns one of the times to set, which is zero to leave it alone.

@@ -3,11 +3,13 @@
 package wasi
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -40,24 +42,24 @@ type Caller interface {
 type System struct {
 	config  Config
 	created time.Time
+	stdin   *Input
 	output  sync.Mutex // held while a standard stream is written
 
 	mu    sync.RWMutex
 	table []*descriptor // nil where a number is free
 }
 
-// A descriptor is a standard stream, a file or a folder.
+// A descriptor is a stream, a file or a folder.
 type descriptor struct {
-	kind  FileType
-	in    *Input
-	out   io.Writer
-	file  *os.File // nil for a stream or a preopen
-	path  string   // the guest's absolute name for a file or folder
-	label string   // what a preopen is announced as
+	kind   FileType
+	rights Rights
+	in     *Input
+	out    io.Writer
+	file   *os.File // nil for a stream or a preopen
+	label  string   // what a preopen is announced as
 
-	appends bool // file was opened with O_APPEND
+	path    string // the guest's clean, absolute name for a file or folder; guarded by System.mu
 	flags   atomic.Uint32
-	dropped atomic.Uint64 // the rights that it lacks
 	listing atomic.Pointer[[]DirEntry]
 }
 
@@ -70,30 +72,20 @@ func New(config Config) *System {
 	if config.FS == nil {
 		config.FS = new(grant.FS)
 	}
-	work := config.FS.WorkDir()
+	config.Stdout, config.Stderr = cmp.Or(config.Stdout, io.Discard), cmp.Or(config.Stderr, io.Discard)
+	s := &System{config: config, created: time.Now(), stdin: NewInput(config.Stdin)}
+	preopen := func(path, label string) *descriptor {
+		return &descriptor{kind: Directory, rights: folderRights, path: path, label: label}
+	}
 	// With the root preopened, every path reaches the host, which can say why it
 	// is refused. Go and Zig take the first preopen for the working folder, and
 	// wasi-libc prefers the last of two that match.
-	initial := []descriptor{
-		{in: NewInput(config.Stdin)},
-		{out: orDiscard(config.Stdout)},
-		{out: orDiscard(config.Stderr)},
-		{kind: Directory, path: work, label: work},
-		{kind: Directory, path: "/", label: "/"},
-		{kind: Directory, path: work, label: unanchored},
-	}
-	s := &System{config: config, created: time.Now(), table: make([]*descriptor, len(initial))}
-	for i := range initial {
-		s.table[i] = &initial[i]
+	work := config.FS.WorkDir()
+	s.table = []*descriptor{
+		s.device("/dev/stdin"), s.device("/dev/stdout"), s.device("/dev/stderr"),
+		preopen(work, work), preopen("/", "/"), preopen(work, unanchored),
 	}
 	return s
-}
-
-func orDiscard(w io.Writer) io.Writer {
-	if w == nil {
-		return io.Discard
-	}
-	return w
 }
 
 // Args returns the guest's arguments, its own name first.
@@ -176,15 +168,32 @@ func (s *System) at(fd uint32) *descriptor {
 	return s.table[fd]
 }
 
-// get returns a descriptor that still has the rights that are needed.
+// get returns a descriptor that has the rights that are needed.
 func (s *System) get(fd uint32, needs Rights) (*descriptor, error) {
 	s.mu.RLock()
 	d := s.at(fd)
 	s.mu.RUnlock()
-	if d == nil || Rights(d.dropped.Load())&needs != 0 {
+	if d == nil || needs&^d.rights != 0 {
 		return nil, ErrBadF
 	}
 	return d, nil
+}
+
+func (s *System) pathOf(d *descriptor) string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return d.path
+}
+
+// moved has the descriptors at or below a name follow it to another.
+func (s *System) moved(from, to string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, d := range s.table {
+		if d != nil && d.label == "" && strings.HasPrefix(d.path+"/", from+"/") {
+			d.path = to + d.path[len(from):]
+		}
+	}
 }
 
 // add gives d the lowest free number, or closes it.

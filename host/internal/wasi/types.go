@@ -36,18 +36,22 @@ func typeOf(mode fs.FileMode) FileType {
 }
 
 // Rights is a set of operations on a descriptor. Grants, not rights, confine a
-// guest, so only those from which C libraries derive an access mode are kept.
+// guest, so only those to read and to write are enforced. C libraries look at
+// others to tell an access mode or a terminal.
 type Rights uint64
 
-// The rights that matter.
+// The rights, as WASI numbers them.
 const (
 	RightRead  Rights = 1 << 1
-	RightSeek  Rights = 1 << 2
-	RightTell  Rights = 1 << 5
 	RightWrite Rights = 1 << 6
 	AllRights  Rights = 1<<30 - 1
 
-	rightReadDir Rights = 1 << 14
+	// A stream can set its flags, be described and be polled.
+	streamRights Rights = 1<<3 | 1<<21 | 1<<27
+	// A file has all from fd_datasync to fd_allocate, and can set its size and times.
+	fileRights Rights = streamRights | (1<<9 - 1) | 1<<22 | 1<<23
+	// A folder has all that concern paths, and can be listed, synced and described.
+	folderRights Rights = (1<<19 - 1<<9) | 1<<20 | (1<<27 - 1<<24) | 1<<0 | 1<<3 | 1<<4 | 1<<21 | 1<<23
 )
 
 // Flags say how a descriptor is read and written.
@@ -95,6 +99,8 @@ type Status struct {
 	Type   FileType
 	Flags  Flags
 	Rights Rights
+	// Inheriting is what can be asked for a file that is opened through it.
+	Inheriting Rights
 }
 
 // Stat describes a file. Its times are in nanoseconds since 1970.

@@ -155,6 +155,38 @@ func TestDescriptorNumbers(t *testing.T) {
 	want(t, err, wasi.ErrMFile)
 }
 
+func TestNullDeviceIsNoTerminal(t *testing.T) {
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+	want(t, err, 0)
+	defer null.Close()
+	s := wasi.New(wasi.Config{Stdin: null, Stdout: null})
+	for fd := range uint32(2) {
+		if status, err := s.Status(fd); err != nil || status.Type == wasi.CharacterDevice {
+			t.Errorf("descriptor %d: %+v, %v", fd, status, err)
+		}
+	}
+}
+
+func TestAppendersLoseNothing(t *testing.T) {
+	s := newSystem(t, grant.Dir{Host: t.TempDir()})
+	var all sync.WaitGroup
+	for range 4 {
+		fd := open(t, s, "log", wasi.Opening{How: wasi.Create, Rights: wasi.AllRights})
+		want(t, s.SetFlags(fd, wasi.Append), 0)
+		all.Go(func() {
+			for range 1000 {
+				if _, err := s.Write(fd, [][]byte{{1}}); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	all.Wait()
+	if stat, err := s.StatPath(wasi.Path{Dir: workDir, Name: "log"}, true); err != nil || stat.Size != 4000 {
+		t.Errorf("got %+v, %v", stat, err)
+	}
+}
+
 func TestListingHoldsStillWhileItIsEmptied(t *testing.T) {
 	s := newSystem(t, grant.Dir{Host: t.TempDir()})
 	for _, name := range []string{"b", "c", "a"} {
