@@ -11,7 +11,7 @@ import (
 
 	"github.com/wrun-dev/wrun/host/internal/grant"
 	"github.com/wrun-dev/wrun/host/internal/turn"
-	"github.com/wrun-dev/wrun/host/internal/watch"
+	"github.com/wrun-dev/wrun/internal/watch"
 )
 
 // Component is a loaded module. It stays the same over reloads.

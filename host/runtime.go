@@ -18,8 +18,8 @@ import (
 	"github.com/wrun-dev/wrun/host/internal/link/cluster"
 	"github.com/wrun-dev/wrun/host/internal/turn"
 	"github.com/wrun-dev/wrun/host/internal/wasi"
-	"github.com/wrun-dev/wrun/host/internal/watch"
 	"github.com/wrun-dev/wrun/internal/bounded"
+	"github.com/wrun-dev/wrun/internal/watch"
 )
 
 var errRuntimeClosed = because(ErrClosed, "the runtime is closed")

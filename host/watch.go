@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/wrun-dev/wrun/host/internal/watch"
+	"github.com/wrun-dev/wrun/internal/watch"
 )
 
 // sourcesChanged is the watcher's callback for the component's files.

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/gofrs/flock"
+
+	"github.com/wrun-dev/wrun/internal/private"
 )
 
 // A folder holds the sockets of one user's ports and published names. There
@@ -39,7 +41,7 @@ func openFolder(dir string) (folder, error) {
 	if err != nil {
 		return "", err
 	}
-	if !info.IsDir() || !private(info) {
+	if !info.IsDir() || !private.Is(info, private.FromAnything) {
 		return "", fmt.Errorf("%s cannot hold ports: it must be a folder of this user's that nobody else can enter (mode 0700)", dir)
 	}
 	return folder(dir), nil

@@ -18,6 +18,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/cpu"
+
+	"github.com/wrun-dev/wrun/internal/private"
 )
 
 const (
@@ -63,7 +65,7 @@ func Key(recipe string, wasm []byte) string {
 // Load passes an entry's folder to read, and reports whether that succeeded. It
 // drops an entry that is damaged or that read refuses.
 func (c *Cache) Load(key string, read func(dir string) error) bool {
-	if !c.private() {
+	if !c.trusted() {
 		return false
 	}
 	dir := filepath.Join(c.dir, key)
@@ -83,7 +85,7 @@ func (c *Cache) Load(key string, read func(dir string) error) bool {
 
 // Store makes an entry of the files that write puts in an empty folder.
 func (c *Cache) Store(key string, write func(dir string) error) error {
-	if c.dir == "" || os.MkdirAll(c.dir, 0o700) != nil || !c.private() {
+	if c.dir == "" || os.MkdirAll(c.dir, 0o700) != nil || !c.trusted() {
 		return errOff
 	}
 	dir, err := os.MkdirTemp(c.dir, partial)
@@ -109,11 +111,11 @@ func (c *Cache) Store(key string, write func(dir string) error) error {
 	return nil
 }
 
-// private reports whether only this user can write to the cache. Entries are
+// trusted reports whether only this user can write to the cache. Entries are
 // native code, which runs outside the sandbox.
-func (c *Cache) private() bool {
+func (c *Cache) trusted() bool {
 	info, err := os.Stat(c.dir)
-	return err == nil && info.IsDir() && ownedAlone(info)
+	return err == nil && info.IsDir() && private.Is(info, private.FromWriting)
 }
 
 func checksum(dir string) (string, error) {

@@ -1,0 +1,11 @@
+//go:build unix
+
+package link
+
+import "syscall"
+
+const (
+	errRefused  = syscall.ECONNREFUSED
+	errInUse    = syscall.EADDRINUSE
+	errNotLocal = syscall.EADDRNOTAVAIL
+)
