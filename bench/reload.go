@@ -98,7 +98,7 @@ func pause(b *Bench) []Side {
 func largeState(b *Bench) []Side {
 	const kept = 256 << 20
 	original := must(os.ReadFile(b.WrunMPI().Build(b, versionedInC, "-DKEPT_BYTES="+strconv.Itoa(kept))))
-	component := must(b.Runtime().LoadBytes(b.Context, original, host.MemoryLimit(4*kept)))
+	component := must(b.Runtime().LoadBytes(b.Context, original, host.WithMemoryLimit(4*kept)))
 	block := bytes.Repeat([]byte{7}, kept)
 	return []Side{
 		single("wrun", func() float64 {

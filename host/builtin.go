@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/wrun-dev/wrun/host/internal/param"
-	"github.com/wrun-dev/wrun/modules"
+	"github.com/wrun-dev/wrun/internal/builtin"
 )
 
 // toolFramework has the built-ins that are loaded only when they are named.
@@ -22,7 +22,7 @@ func (rt *Runtime) loadBuiltins(ctx context.Context, framework string) error {
 	rt.builtins.Lock()
 	defer rt.builtins.Unlock()
 	var loads errgroup.Group
-	for _, name := range modules.Names() {
+	for _, name := range builtin.Names() {
 		if firstPart(name) == framework && rt.registry.Load().byName[name] == nil {
 			loads.Go(func() error {
 				c := rt.newComponent(name, options{onDemand: true})
@@ -38,7 +38,7 @@ func (rt *Runtime) loadBuiltins(ctx context.Context, framework string) error {
 // builtinFramework returns the framework of built-ins that a param of that name
 // could belong to, or "".
 func builtinFramework(paramName string) string {
-	for _, name := range modules.Names() {
+	for _, name := range builtin.Names() {
 		framework := firstPart(name)
 		rest, ok := strings.CutPrefix(strings.TrimPrefix(strings.ToLower(paramName), "wrun_"), framework)
 		if ok && (rest == "" || strings.ContainsAny(rest[:1], "._-")) {

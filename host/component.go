@@ -48,7 +48,15 @@ func (rt *Runtime) newComponent(path string, options options) *Component {
 func (c *Component) Name() string { return c.name }
 
 // Version returns the version that its current code registered.
-func (c *Component) Version() string { return c.Info().Version }
+func (c *Component) Version() string {
+	if v := c.current(); v != nil {
+		return v.version
+	}
+	return ""
+}
+
+// current returns the version that serves, or nil if the component is not loaded.
+func (c *Component) current() *version { return c.rt.registry.Load().versionOf(c) }
 
 // Info describes its current code. After [Component.Unload] only the name is left.
 func (c *Component) Info() ComponentInfo {
@@ -90,7 +98,7 @@ func (c *Component) change(ctx context.Context, run func(context.Context) error)
 		return err
 	}
 	defer c.changing.Release()
-	if c.rt.registry.Load().versionOf(c) == nil {
+	if c.current() == nil {
 		return c.errUnloaded()
 	}
 	return run(ctx)

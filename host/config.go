@@ -88,11 +88,12 @@ type CallStats struct {
 
 // HostCall describes a finished call that a guest made to the host.
 type HostCall struct { //nolint:revive // "Host call" is the term in the SDKs too, and Call would mean something else.
+	// Component is the one that called.
 	Component string
 	// Rank is 0 outside a job.
 	Rank int
-	// Call is a name such as MPI_Send or fd_write.
-	Call string
+	// Name is what it called, such as MPI_Send or fd_write.
+	Name string
 	// Peer is the rank at the other end, or -1.
 	Peer  int
 	Bytes int64

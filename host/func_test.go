@@ -153,7 +153,7 @@ func (r *rig) cancelling(name string) context.Context {
 
 func TestCancellingStopsWhatKeepsNothing(t *testing.T) {
 	onEngines(t, func(r *rig) {
-		r.load(r.kit("a"), host.CallTime(0))
+		r.load(r.kit("a"), host.WithCallTime(0))
 		for _, name := range []string{"spin", "nap"} {
 			r.want("a.next", "", "1 1")
 			_, err := callIn(r.cancelling("app."+name), r, "a."+name, "app."+name)
@@ -178,7 +178,7 @@ func TestCancellingCostsNoState(t *testing.T) {
 func TestCallTimeStopsAnyCall(t *testing.T) {
 	onEngines(t, func(r *rig) {
 		c := r.load(r.kit("a", "KEEP"))
-		r.load(r.kit("a"), host.As("b"), host.CallTime(0))
+		r.load(r.kit("a"), host.As("b"), host.WithCallTime(0))
 		r.ok(r.Provide("app.wait", "", func(ctx context.Context, _ []byte) ([]byte, error) {
 			<-ctx.Done()
 			return nil, ctx.Err()
@@ -251,7 +251,7 @@ func TestMemoryLimitAndStats(t *testing.T) {
 	onEngines(t, func(r *rig) {
 		var stats []host.CallStats
 		r = r.with(host.Config{OnCall: func(s host.CallStats) { stats = append(stats, s) }})
-		r.load(r.kit("a"), host.MemoryLimit(32<<20))
+		r.load(r.kit("a"), host.WithMemoryLimit(32<<20))
 		r.want("a.grab", "16", "")
 		r.refused(r.try("a.grab", "16"), nil, "out of memory")
 		if len(stats) != 2 || stats[0].Func != "a.grab" || stats[0].Memory < 16<<20 || stats[0].Duration <= 0 || stats[1].Err == nil {
@@ -294,10 +294,11 @@ func TestNumericExports(t *testing.T) {
 func TestJSON(t *testing.T) {
 	type point struct{ X, Y int }
 	onEngines(t, func(r *rig) {
-		r.ok(r.Provide("app.flip", "", host.JSON(func(_ context.Context, p point) (point, error) { return point{p.Y, p.X}, nil })))
+		r.ok(host.ProvideJSON(r.Runtime, "app.flip", "", func(_ context.Context, p point) (point, error) { return point{p.Y, p.X}, nil }))
 		r.load(r.kit("a"))
 		r.want("a.relay", `app.flip {"X":1,"Y":2}`, `{"X":2,"Y":1}`)
-		r.refused(r.try("a.relay", "app.flip ["), nil, "its input")
+		r.refused(r.try("a.relay", "app.flip ["), nil, "bad input")
+		r.want("a.relay", "app.flip ", `{"X":0,"Y":0}`)
 		echo, err := r.Func("a.echo")
 		r.ok(err)
 		if got, err := host.CallJSON[point](r.Context(), echo, point{3, 4}); got != (point{3, 4}) || err != nil {

@@ -158,7 +158,7 @@ func TestImportsTakeAnything(t *testing.T) {
 	all = slices.DeleteFunc(all, func(imp abi.Import) bool { return imp.NoReturn || strings.HasSuffix(imp.Name, "allocate") })
 	onEngines(t, func(r *rig) {
 		r.load(enginetest.WAT(r.T, everyImport()), host.As("m"),
-			host.AllowDir(r.TempDir(), "/"), host.MemoryLimit(probeMemory), host.CallTime(20*time.Millisecond))
+			host.AllowDir(r.TempDir(), "/"), host.WithMemoryLimit(probeMemory), host.WithCallTime(20*time.Millisecond))
 		m := &monkey{rig: r, Rand: rand.New(rand.NewPCG(seed, 0))}
 		succeeded := map[string]bool{}
 		for range 100 {

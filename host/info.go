@@ -7,7 +7,7 @@ import (
 	"github.com/wrun-dev/wrun/abi"
 	"github.com/wrun-dev/wrun/host/internal/engine/engines"
 	"github.com/wrun-dev/wrun/host/internal/param"
-	"github.com/wrun-dev/wrun/modules"
+	"github.com/wrun-dev/wrun/internal/builtin"
 )
 
 // Info describes components without running them.
@@ -29,9 +29,9 @@ type ComponentInfo struct {
 	// Needs has the functions that it needs, and Claims the properties that it takes.
 	Needs, Claims []string
 	// Kept has the names of its kept values.
-	Kept      []string
-	Functions []FuncInfo
-	Params    []ParamInfo
+	Kept   []string
+	Funcs  []FuncInfo
+	Params []ParamInfo
 }
 
 // FuncInfo describes a function.
@@ -83,7 +83,7 @@ type Bid struct {
 func Engines() []string { return engines.Names() }
 
 // Builtins lists the names of the built-in components.
-func Builtins() []string { return modules.Names() }
+func Builtins() []string { return builtin.Names() }
 
 // Components lists the loaded components in the order of their loading.
 func (rt *Runtime) Components() []*Component {
@@ -99,7 +99,7 @@ func (rt *Runtime) Components() []*Component {
 // runs nothing else. It loads none of them.
 func (rt *Runtime) Inspect(ctx context.Context, paths ...string) (*Info, error) {
 	if len(paths) == 0 {
-		paths = modules.Names()
+		paths = builtin.Names()
 	}
 	ctx, done, err := rt.begin(ctx)
 	if err != nil {
@@ -119,7 +119,7 @@ func (rt *Runtime) Inspect(ctx context.Context, paths ...string) (*Info, error) 
 	}
 	named := len(r.versions)
 	// The members that a run would load beside them take part in their frameworks.
-	for _, name := range modules.Names() {
+	for _, name := range builtin.Names() {
 		framework := firstPart(name)
 		if selects(framework) && r.byName[name] == nil && slices.Contains(r.mentioned(), framework) {
 			if err := rt.inspect(ctx, &r, name); err != nil {
@@ -166,7 +166,7 @@ func (r *registry) componentInfo(v *version) ComponentInfo {
 		Name: v.component.name, Version: v.version, CheckpointReady: v.checkpointReady(),
 		Stateless: v.stateless, Step: v.step, Tool: v.tool,
 		Needs: slices.Clone(v.needs), Claims: slices.Clone(v.claims),
-		Functions: v.funcInfos(), Params: r.paramInfos(v.component.name),
+		Funcs: v.funcInfos(), Params: r.paramInfos(v.component.name),
 	}
 	if !v.plain {
 		info.ABI = abi.Version

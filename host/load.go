@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/wrun-dev/wrun/host/internal/grant"
-	"github.com/wrun-dev/wrun/modules"
+	"github.com/wrun-dev/wrun/internal/builtin"
 )
 
 // Load loads the component at path, or the built-in of that name, and starts it
@@ -41,7 +41,7 @@ func (c *Component) read(ctx context.Context) (source, error) {
 	src := source{began: time.Now()}
 	var err error
 	if c.builtin {
-		src.wasm, _ = modules.Read(c.path)
+		src.wasm, _ = builtin.Read(c.path)
 	} else {
 		src.wasm, src.files, err = c.rt.config.Source(ctx, c.path)
 	}
@@ -50,7 +50,7 @@ func (c *Component) read(ctx context.Context) (source, error) {
 
 // namesBuiltin reports whether path stands for a built-in, since no file has it.
 func namesBuiltin(path string) bool {
-	if !slices.Contains(modules.Names(), path) {
+	if !slices.Contains(builtin.Names(), path) {
 		return false
 	}
 	_, err := os.Stat(path)
@@ -170,7 +170,7 @@ func (c *Component) checkName() error {
 	if c.name == "" {
 		return errors.New("it registers no name; give it one with host.As")
 	}
-	if !c.builtin && !c.options.replace && slices.Contains(modules.Names(), c.name) {
+	if !c.builtin && !c.options.replace && slices.Contains(builtin.Names(), c.name) {
 		return because(ErrDenied, "%s is the name of a built-in; replace it with host.AllowReplace", c.name)
 	}
 	return checkName("component", c.name, 1, 2)

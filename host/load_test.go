@@ -118,7 +118,7 @@ func TestUnloadAndClose(t *testing.T) {
 
 func TestCloseStopsAStuckCall(t *testing.T) {
 	onEngines(t, func(r *rig) {
-		r.load(r.kit("a", "KEEP"), host.CallTime(0))
+		r.load(r.kit("a", "KEEP"), host.WithCallTime(0))
 		spinning := r.latch("app.wait")
 		close(spinning.open)
 		done := background(func() error { return r.try("a.spin", "app.wait") })

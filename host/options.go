@@ -82,12 +82,12 @@ func AllowNet(address string) Option {
 	return func(o *options) { o.network.Addresses = append(o.network.Addresses, address) }
 }
 
-// MemoryLimit takes the place of the param host.memory_limit for the component.
-func MemoryLimit(bytes uint64) Option { return func(o *options) { o.memoryLimit = &bytes } }
+// WithMemoryLimit takes the place of the param host.memory_limit for the component.
+func WithMemoryLimit(bytes uint64) Option { return func(o *options) { o.memoryLimit = &bytes } }
 
-// CallTime takes the place of the param host.call_time for the component. Zero
-// means no limit.
-func CallTime(limit time.Duration) Option { return func(o *options) { o.callTime = &limit } }
+// WithCallTime takes the place of the param host.call_time for the component.
+// Zero means no limit.
+func WithCallTime(limit time.Duration) Option { return func(o *options) { o.callTime = &limit } }
 
 func gather(list []Option) options {
 	var o options

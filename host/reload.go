@@ -29,9 +29,9 @@ func (c *Component) ReloadBytes(ctx context.Context, wasm []byte) error {
 
 // reloadWith tells of a new version once the next change is free to begin.
 func (c *Component) reloadWith(ctx context.Context, reload func(context.Context) error) error {
-	before := c.rt.registry.Load().versionOf(c)
+	before := c.current()
 	err := c.change(ctx, reload)
-	if err == nil && c.rt.registry.Load().versionOf(c) != before {
+	if err == nil && c.current() != before {
 		c.rt.changed()
 	}
 	return err
@@ -50,7 +50,7 @@ func (c *Component) reloadPath(ctx context.Context, always bool) error {
 		if err != nil {
 			return c.refusal(err)
 		}
-		if !always && string(src.wasm) == c.rt.registry.Load().versionOf(c).module.key.wasm {
+		if !always && string(src.wasm) == c.current().module.key.wasm {
 			return nil
 		}
 		return c.refusal(c.reload(ctx, src))
@@ -62,7 +62,7 @@ func (c *Component) refusal(err error) error {
 	if err == nil {
 		return nil
 	}
-	return &LoadError{c.name, &reloadError{c.rt.registry.Load().versionOf(c), err}}
+	return &LoadError{c.name, &reloadError{c.current(), err}}
 }
 
 type reloadError struct {
@@ -79,7 +79,7 @@ func (e *reloadError) Error() string {
 
 func (c *Component) reload(ctx context.Context, src source) error {
 	rt := c.rt
-	old := rt.registry.Load().versionOf(c)
+	old := c.current()
 	next, err := c.compile(ctx, src.wasm, !c.ranAsMain.Load())
 	if err != nil {
 		return err

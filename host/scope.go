@@ -106,7 +106,7 @@ func (s *Scope) start(ctx context.Context, properties []Property) (err error) {
 			_, err := seat.ready(ctx, nil, s.rt.registry.Load())
 			return err
 		})
-		if err != nil && s.rt.registry.Load().versionOf(v.component) != nil {
+		if err != nil && v.component.current() != nil {
 			return err
 		}
 	}

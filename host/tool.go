@@ -53,8 +53,8 @@ func (e *events) add(call HostCall) int {
 		record = le.AppendUint32(record, uint32(n))
 	}
 	record = le.AppendUint16(record, uint16(len(call.Component)))
-	record = le.AppendUint16(record, uint16(len(call.Call)))
-	e.records = append(append(record, call.Component...), call.Call...)
+	record = le.AppendUint16(record, uint16(len(call.Name)))
+	e.records = append(append(record, call.Component...), call.Name...)
 	return len(e.records)
 }
 

@@ -97,7 +97,7 @@ func (s *session) call(ctx context.Context, name string, words []string, lines b
 
 func (s *session) input(ctx context.Context, name string, words []string) ([]byte, error) {
 	info := s.main.Info()
-	takesNoNumbers := info.ABI == 0 && slices.ContainsFunc(info.Functions, func(f host.FuncInfo) bool {
+	takesNoNumbers := info.ABI == 0 && slices.ContainsFunc(info.Funcs, func(f host.FuncInfo) bool {
 		return f.Name == name && strings.HasPrefix(f.Doc, "()") // a numeric export's doc is its signature
 	})
 	if len(words) > 0 || takesNoNumbers {

@@ -46,7 +46,7 @@ func (a *app) completeCall(cmd *cobra.Command, args []string, typed string) ([]c
 	if len(args) == 1 {
 		if info, err := a.inspect(cmd.Context(), new(paramFlags), args); err == nil {
 			c := info.Components[0]
-			for _, f := range c.Functions {
+			for _, f := range c.Funcs {
 				offers = append(offers, offer(strings.TrimPrefix(f.Name, c.Name+"."), f.Doc))
 			}
 		}

@@ -65,10 +65,10 @@ func infoTable(info *host.Info, withHost bool) table {
 				t = append(t, []string{"  " + list.label + " " + strings.Join(list.names, ", ")})
 			}
 		}
-		if len(c.Functions) > 0 {
+		if len(c.Funcs) > 0 {
 			t = append(t, nil, []string{"  FUNCTION", "DOC"})
 		}
-		for _, f := range c.Functions {
+		for _, f := range c.Funcs {
 			t = append(t, []string{"  " + f.Name, oneLine(f.Doc)})
 		}
 		t = append(append(t, paramRows(c.Params)...), nil)

@@ -70,7 +70,7 @@ func componentJSON(c host.ComponentInfo) jsonComponent {
 	return jsonComponent{
 		Name: c.Name, Version: c.Version, ABI: c.ABI, CheckpointReady: c.CheckpointReady,
 		Needs: append([]string{}, c.Needs...), Claims: append([]string{}, c.Claims...), Kept: append([]string{}, c.Kept...),
-		Functions: each(c.Functions, func(f host.FuncInfo) jsonFunc { return jsonFunc(f) }),
+		Functions: each(c.Funcs, func(f host.FuncInfo) jsonFunc { return jsonFunc(f) }),
 		Params:    each(c.Params, paramJSON),
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wrun-dev/wrun/sdk/scaffold"
+	"github.com/wrun-dev/wrun/cmd/wrun/internal/scaffold"
 )
 
 func newCommand() *cobra.Command {

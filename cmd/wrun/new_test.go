@@ -10,9 +10,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/wrun-dev/wrun/cmd/wrun/internal/scaffold"
 	"github.com/wrun-dev/wrun/host"
 	"github.com/wrun-dev/wrun/internal/guesttest"
-	"github.com/wrun-dev/wrun/sdk/scaffold"
 )
 
 // A languageRow has what the scenario of one language differs in.

@@ -153,7 +153,7 @@ func (m *mix) fault() error {
 	ctx, victim, function := context.Background(), m.fragile, "trap"
 	if rand.N(10) == 0 {
 		var err error
-		if victim, err = m.rt.LoadBytes(ctx, m.versions[1], host.As("slow"), host.CallTime(200*time.Millisecond)); err != nil {
+		if victim, err = m.rt.LoadBytes(ctx, m.versions[1], host.As("slow"), host.WithCallTime(200*time.Millisecond)); err != nil {
 			return err
 		}
 		function = "spin"

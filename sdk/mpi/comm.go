@@ -90,15 +90,23 @@ func (c Comm) Idup() (Comm, Request, error) {
 
 // Split returns a communicator of the ranks that pass the same color, in the
 // order of their keys. The color [Undefined] gives [CommNull].
-func (c Comm) Split(color int, key int32) (Comm, error) {
-	return handle[Comm]("Split", func(made *int32) int32 { return raw.CommSplit(int32(c), narrow(color), key, made) })
+func (c Comm) Split(color, key int) (Comm, error) {
+	return split("Split", key, func(key int32, made *int32) int32 { return raw.CommSplit(int32(c), narrow(color), key, made) })
 }
 
 // SplitShared is [Comm.Split] by process.
-func (c Comm) SplitShared(key int32) (Comm, error) {
-	return handle[Comm]("SplitShared", func(made *int32) int32 {
+func (c Comm) SplitShared(key int) (Comm, error) {
+	return split("SplitShared", key, func(key int32, made *int32) int32 {
 		return raw.CommSplitType(int32(c), raw.SplitShared, key, raw.InfoNull, made)
 	})
+}
+
+// split checks the key itself, since to the host any number is one.
+func split(call string, key int, do func(key int32, made *int32) int32) (Comm, error) {
+	if key != int(int32(key)) {
+		return CommNull, faultf(ErrArg, "the key %d does not fit in 32 bits", key).in(call)
+	}
+	return handle[Comm](call, func(made *int32) int32 { return do(int32(key), made) })
 }
 
 // Create returns a communicator of the ranks in g, and to the others [CommNull].

@@ -46,11 +46,11 @@ type Error struct {
 	// Call names the operation, such as "Send".
 	Call  string
 	Class Class
-	// Cause says what was wrong.
-	Cause string
+	// Message says what was wrong.
+	Message string
 }
 
-func (e *Error) Error() string { return "mpi." + e.Call + ": " + e.Cause }
+func (e *Error) Error() string { return "mpi." + e.Call + ": " + e.Message }
 
 // Unwrap returns the class.
 func (e *Error) Unwrap() error { return e.Class }
@@ -81,7 +81,7 @@ func (f *fault) in(call string) error {
 // faultOf lets the error of one operation become that of another.
 func faultOf(err error) *fault {
 	if e, ok := errors.AsType[*Error](err); ok {
-		return &fault{e.Class, e.Cause}
+		return &fault{e.Class, e.Message}
 	}
 	return nil
 }

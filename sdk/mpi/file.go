@@ -109,11 +109,7 @@ func (f File) Atomic() (bool, error) {
 
 // SetAtomic has reads and writes that overlap take turns. It is collective.
 func (f File) SetAtomic(on bool) error {
-	var flag int32
-	if on {
-		flag = 1
-	}
-	return check("File.SetAtomic", raw.FileSetAtomic(int32(f), flag))
+	return check("File.SetAtomic", raw.FileSetAtomic(int32(f), flag(on)))
 }
 
 func (f File) get(call string, what int32, argument int64) (value int64, err error) {

@@ -196,8 +196,8 @@ func mrecv(call string, m Message, r region, request *int32) error {
 	return check(call, raw.RecvMatched(r.at, int64(r.count), int32(r.datatype), (*int32)(&m), status, request))
 }
 
-// Automatic is the size of a buffer that grows as it is needed.
-const Automatic = raw.BufferAutomatic
+// BufferAutomatic is the size of a buffer that grows as it is needed.
+const BufferAutomatic = raw.BufferAutomatic
 
 // AttachBuffer allows that many bytes of the rank's buffered sends to be under way.
 func AttachBuffer(size int) error {

@@ -51,10 +51,10 @@ type Level int32
 
 // The levels of [Log].
 const (
-	Debug Level = raw.LogDebug
-	Info  Level = raw.LogInfo
-	Warn  Level = raw.LogWarn
-	Error Level = raw.LogError
+	LevelDebug Level = raw.LogDebug
+	LevelInfo  Level = raw.LogInfo
+	LevelWarn  Level = raw.LogWarn
+	LevelError Level = raw.LogError
 )
 
 // Log writes a message to the host's log.

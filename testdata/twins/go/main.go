@@ -59,7 +59,7 @@ func init() {
 	wrun.Migrate("count", func(old float64) (int64, error) { return int64(old * 10), nil })
 	wrun.OnStart(func(start wrun.Start) error { why = start; return nil })
 	wrun.OnChange(func() { changes++ })
-	wrun.OnStop(func() { wrun.Log(wrun.Debug, "stopped") })
+	wrun.OnStop(func() { wrun.Log(wrun.LevelDebug, "stopped") })
 	wrun.OnStep(step)
 	wrun.Claim("level", func(value string) error {
 		if level = value; value == "bad" {
@@ -87,7 +87,7 @@ func init() {
 		return words(member, value), err
 	})
 	wrun.Func("set", "", func(in []byte) ([]byte, error) { return nil, wrun.SetParam("twin.small", string(in)) })
-	wrun.Func("log", "", func(in []byte) ([]byte, error) { wrun.Log(wrun.Warn, string(in)); return nil, nil })
+	wrun.Func("log", "", func(in []byte) ([]byte, error) { wrun.Log(wrun.LevelWarn, string(in)); return nil, nil })
 	wrun.Func("add", "", func([]byte) ([]byte, error) {
 		count++
 		marks[count%4] = byte(200 + count)

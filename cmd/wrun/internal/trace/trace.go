@@ -79,7 +79,7 @@ func (f *File) Add(call host.HostCall) {
 	b = strconv.AppendInt(append(b, ",\n"+`{"ph":"X","pid":1,"tid":`...), int64(track), 10)
 	b = appendMicroseconds(append(b, `,"ts":`...), call.Start.Sub(f.origin))
 	b = appendMicroseconds(append(b, `,"dur":`...), call.Duration)
-	b = append(append(b, `,"name":`...), f.quote(call.Call)...)
+	b = append(append(b, `,"name":`...), f.quote(call.Name)...)
 	b = append(append(b, `,"cat":`...), f.quote(call.Component)...)
 	b = strconv.AppendInt(append(b, `,"args":{"bytes":`...), call.Bytes, 10)
 	if call.Peer >= 0 {

@@ -22,7 +22,7 @@ func TestFileIsJSONWhateverTheNames(t *testing.T) {
 	const name = "\"},\n{\x1b"
 	for range 3 {
 		f.Add(host.HostCall{
-			Component: name, Call: "MPI_Send", Rank: 2, Peer: 0, Bytes: 8, Result: 5,
+			Component: name, Name: "MPI_Send", Rank: 2, Peer: 0, Bytes: 8, Result: 5,
 			Start: origin.Add(1500), Duration: time.Millisecond,
 		})
 	}

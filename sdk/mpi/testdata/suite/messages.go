@@ -19,7 +19,7 @@ func messages() {
 	ok(finish(mpi.Isendrecv(world, replaced, right, 0, replaced, left, 0)))
 	same(replaced[0], (left+size-1)%size<<40)
 
-	ok(mpi.AttachBuffer(mpi.Automatic))
+	ok(mpi.AttachBuffer(mpi.BufferAutomatic))
 	type data = []int16
 	blocking := func(start func(mpi.Comm, data, int, int) (mpi.Request, error)) func(mpi.Comm, data, int, int) error {
 		return func(c mpi.Comm, d data, dest, tag int) error { return finish(start(c, d, dest, tag)) }

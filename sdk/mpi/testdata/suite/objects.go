@@ -83,11 +83,12 @@ func communicators() {
 	ok(dup.Free())
 	refused(dup.Barrier(), mpi.ErrComm)
 	// The ranks of this process, last first.
-	shared := must(world.SplitShared(int32(-rank)))
+	shared := must(world.SplitShared(-rank))
 	last := []int32{int32(rank)}
 	ok(mpi.Bcast(shared, last, 0))
 	same(shared.Rank(), int(last[0])-rank)
 	same(must(world.Split(mpi.Undefined, 0)), mpi.CommNull)
+	refused(errorOf(world.Split(0, 1<<32)), mpi.ErrArg)
 
 	all := must(world.Group())
 	members := func(g mpi.Group, err error) []int {

@@ -1,5 +1,5 @@
 // Command gen rebuilds the built-in components whose source has changed. It runs
-// in the modules folder. With -all it rebuilds each, as a mended SDK calls for.
+// in the folder that holds them. With -all it rebuilds each, as a mended SDK calls for.
 package main
 
 import (
@@ -9,11 +9,10 @@ import (
 	"log"
 	"log/slog"
 	"os"
-	"path/filepath"
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/wrun-dev/wrun/modules/internal/source"
+	"github.com/wrun-dev/wrun/internal/builtin/source"
 	"github.com/wrun-dev/wrun/sdk/build"
 )
 
@@ -57,7 +56,7 @@ func generate(all bool) error {
 	return os.WriteFile(source.SumsFile, append(text, '\n'), 0o666)
 }
 
-func packed(name string) string { return filepath.Join("builtin", name+".wasm.zst") }
+func packed(name string) string { return name + ".wasm.zst" }
 
 func pack(b source.Builtin) error {
 	wasm, _, err := build.Builder{Logger: slog.Default()}.Read(context.Background(), b.Dir)

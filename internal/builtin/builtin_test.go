@@ -1,4 +1,4 @@
-package modules
+package builtin
 
 import (
 	"bytes"
@@ -7,7 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/wrun-dev/wrun/abi"
-	"github.com/wrun-dev/wrun/modules/internal/source"
+	"github.com/wrun-dev/wrun/internal/builtin/source"
 )
 
 func TestBuiltinsAreCurrent(t *testing.T) {
@@ -23,14 +23,14 @@ func TestBuiltinsAreCurrent(t *testing.T) {
 	for _, b := range builtins {
 		names = append(names, b.Name)
 		if sums[b.Name] != b.Sum {
-			t.Errorf("%s is stale; run go generate ./modules", b.Name)
+			t.Errorf("%s is stale; run go generate ./internal/builtin", b.Name)
 		}
 		if wasm, _ := Read(b.Name); !bytes.HasPrefix(wasm, []byte("\x00asm")) || !bytes.Contains(wasm, []byte(abi.ExportMarker)) {
 			t.Errorf("%s is not a module of this ABI", b.Name)
 		}
 	}
 	if diff := cmp.Diff(names, Names()); diff != "" {
-		t.Errorf("sources (-) and modules (+) differ; run go generate ./modules:\n%s", diff)
+		t.Errorf("sources (-) and modules (+) differ; run go generate ./internal/builtin:\n%s", diff)
 	}
 }
 

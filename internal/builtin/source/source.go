@@ -15,10 +15,10 @@ import (
 )
 
 // SumsFile records the Sum that each committed module was built from. Like the
-// other paths here, it is relative to the modules folder.
-const SumsFile = "builtin/sources.json"
+// other paths here, it is relative to the folder of package builtin.
+const SumsFile = "sources.json"
 
-const module = "github.com/wrun-dev/wrun/"
+const module, root = "github.com/wrun-dev/wrun/", "../.."
 
 // Builtin is the source of a built-in component.
 type Builtin struct {
@@ -31,15 +31,15 @@ type Builtin struct {
 
 // List finds each FRAMEWORK/MEMBER that is a main package, in order of name.
 func List() ([]Builtin, error) {
-	mains, err := filepath.Glob("*/*/main.go")
+	mains, err := filepath.Glob(root + "/modules/*/*/main.go")
 	if err != nil {
 		return nil, err
 	}
 	var list []Builtin
 	for _, main := range mains {
 		dir := filepath.Dir(main)
-		framework, member := filepath.Dir(dir), filepath.Base(dir)
-		if framework == "examples" || framework == "internal" {
+		framework, member := filepath.Base(filepath.Dir(dir)), filepath.Base(dir)
+		if framework == "examples" {
 			continue
 		}
 		code, err := appendCode(fmt.Append(nil, abi.Version), dir)
@@ -67,7 +67,7 @@ func appendCode(code []byte, dir string) ([]byte, error) {
 	}
 	for _, path := range pkg.Imports {
 		if local := strings.TrimPrefix(path, module); local == "sdk/fcoll" || strings.HasPrefix(local, "modules/") {
-			if code, err = appendCode(code, filepath.Join("..", local)); err != nil {
+			if code, err = appendCode(code, filepath.Join(root, local)); err != nil {
 				return nil, err
 			}
 		}
