@@ -2,6 +2,8 @@ package host
 
 import (
 	"context"
+	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -9,6 +11,15 @@ import (
 	"github.com/wrun-dev/wrun/host/internal/param"
 	"github.com/wrun-dev/wrun/internal/builtin"
 )
+
+// namesBuiltin reports whether path stands for a built-in, since no file has it.
+func namesBuiltin(path string) bool {
+	if !slices.Contains(builtin.Names(), path) {
+		return false
+	}
+	_, err := os.Stat(path)
+	return err != nil
+}
 
 // toolFramework has the built-ins that are loaded only when they are named.
 const toolFramework = "tool"
@@ -25,9 +36,7 @@ func (rt *Runtime) loadBuiltins(ctx context.Context, framework string) error {
 	for _, name := range builtin.Names() {
 		if firstPart(name) == framework && rt.registry.Load().byName[name] == nil {
 			loads.Go(func() error {
-				c := rt.newComponent(name, options{onDemand: true})
-				c.builtin = true
-				_, err := rt.loadPath(ctx, c)
+				_, err := rt.loadPath(ctx, rt.newComponent(name, options{onDemand: true}))
 				return err
 			})
 		}
@@ -48,10 +57,12 @@ func builtinFramework(paramName string) string {
 	return ""
 }
 
-// loadBuiltinsFor loads the built-ins that a param of that name could belong to.
-func (rt *Runtime) loadBuiltinsFor(ctx context.Context, paramName string) error {
-	if framework := builtinFramework(paramName); framework != "" {
-		return rt.loadBuiltins(ctx, framework)
+// loadBuiltinsFor loads the built-ins that the assignments could be meant for.
+func (rt *Runtime) loadBuiltinsFor(ctx context.Context, assignments ...param.Assignment) error {
+	for _, a := range assignments {
+		if err := rt.loadBuiltins(ctx, builtinFramework(a.Name)); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -1,160 +1,186 @@
 package host
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/wrun-dev/wrun/host/internal/param"
 )
 
-// edit is a change of params while running, or new contents for a params file.
-type edit struct {
+// change is params that are set while running, or new contents for a params file.
+// It is made whole or not at all.
+type change struct {
 	Layer       param.Layer
 	Assignments []param.Assignment
 }
 
-// change is an edit that waits for jobs to reach a point.
-type change struct {
-	edit
-	done chan error
-}
-
-// applyEdit makes an edit in a registry. The caller holds rt.mu.
-func (rt *Runtime) applyEdit(r *registry, e edit) (err error) {
+// withChange returns what a change makes of r. The caller holds rt.mu.
+func (rt *Runtime) withChange(r *registry, c change) (*registry, error) {
 	before := r.params
-	if e.Layer.Kind == param.Changed {
-		r.params, err = r.params.Change(e.Assignments)
-	} else if r.params, err = r.params.WithLayer(e.Layer, e.Assignments); err == nil && rt.checked {
+	return r.edited(func(r *registry) (err error) {
+		if c.Layer.Kind == param.Changed {
+			r.params, err = before.Change(c.Assignments)
+		} else {
+			r.params, err = before.WithLayer(c.Layer, c.Assignments)
+		}
+		if err != nil {
+			return err
+		}
 		for _, unknown := range r.params.Unknown() {
-			if unknown.Fatal && unknown.Layer == e.Layer {
+			if rt.checked && unknown.Fatal && unknown.Layer == c.Layer {
 				return unknown.Err
 			}
 		}
-	}
-	if err != nil {
-		return err
-	}
-	return r.checkFields(before)
-}
-
-// requestChange checks an edit, and makes it at once unless a job has to agree on
-// a point first. In that case it returns the channel that tells the outcome.
-func (rt *Runtime) requestChange(ctx context.Context, e edit) (done <-chan error, _ error) {
-	if err := rt.loadBuiltinsForEdits(ctx, e); err != nil {
-		return nil, err
-	}
-	rt.mu.Lock()
-	if rt.closed {
-		rt.mu.Unlock()
-		return nil, errRuntimeClosed
-	}
-	before := rt.registry.Load()
-	after, err := before.edited(func(r *registry) error { return rt.applyEdit(r, e) })
-	if err != nil {
-		rt.mu.Unlock()
-		return nil, err
-	}
-	if !rt.mustWait(e, before, after) {
-		rt.registry.Store(after)
-		rt.mu.Unlock()
-		if rt.reportChanges(before, after) {
-			rt.changed()
-		}
-		return nil, nil
-	}
-	defer rt.mu.Unlock()
-	if rt.crew.follows() {
-		return nil, rt.crew.send(leader, message{Kind: askChange, Edits: []edit{e}})
-	}
-	c := &change{e, make(chan error, 1)}
-	if rt.waiting = append(rt.waiting, c); len(rt.waiting) == 1 {
-		rt.background.Go(rt.makeWaitingChanges)
-	}
-	return c.done, nil
-}
-
-func (rt *Runtime) loadBuiltinsForEdits(ctx context.Context, edits ...edit) error {
-	for _, e := range edits {
-		for _, assignment := range e.Assignments {
-			if err := rt.loadBuiltinsFor(ctx, assignment.Name); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// mustWait reports whether an edit has to go through the queue. The caller holds rt.mu.
-func (rt *Runtime) mustWait(e edit, before, after *registry) bool {
-	if rt.crew.several() && len(rt.jobs) > 0 {
-		return true
-	}
-	hostsOwn := !slices.ContainsFunc(e.Assignments, func(a param.Assignment) bool {
-		p, ok := after.params.Lookup(a.Name)
-		return !ok || p.Owner != hostName
+		return r.checkFields(before)
 	})
-	if hostsOwn && e.Layer.Kind == param.Changed {
-		return false
+}
+
+// requestChange checks a change, and makes it at once unless a job has to agree on
+// a point first. In that case it returns the channel that tells the outcome.
+func (rt *Runtime) requestChange(ctx context.Context, c change) (outcome <-chan error, _ error) {
+	if err := rt.loadBuiltinsFor(ctx, c.Assignments...); err != nil {
+		return nil, err
 	}
-	// An earlier change of the same param must not come later.
-	return len(rt.waiting) > 0 || len(rt.jobs) > 0 && len(after.params.Diff(before.params)) > 0
-}
-
-// batch is the edits that one operation makes. Each fails or succeeds by itself.
-type batch struct {
-	edits   []edit
-	errs    []error
-	changed bool // a value differs afterwards
-}
-
-// makeWaitingChanges makes the changes that are in the queue when the jobs park.
-func (rt *Runtime) makeWaitingChanges() {
-	var b batch
-	op := rt.changeOperation(&b)
-	op.message = func() message {
-		rt.mu.Lock()
-		defer rt.mu.Unlock()
-		for _, c := range rt.waiting[len(b.edits):] {
-			b.edits = append(b.edits, c.edit)
+	before, after, err := rt.publish(func(r *registry) (*registry, error) {
+		next, err := rt.withChange(r, c)
+		if err != nil {
+			return nil, err
 		}
-		return message{Kind: doChange, Edits: b.edits}
+		if len(rt.jobs) > 0 && rt.crew.follows() {
+			return r, rt.crew.send(leader, message{Kind: askChange, Changes: []change{c}})
+		}
+		if outcome = rt.enqueue(c, r, next); outcome != nil {
+			return r, nil
+		}
+		return next, nil
+	})
+	if err == nil && rt.reportChanges(before, after) {
+		rt.notify()
 	}
-	if err := rt.perform(rt.life, op); err != nil {
-		b.errs = slices.Repeat([]error{err}, len(b.edits))
+	return outcome, err
+}
+
+// takesChange reports whether the job has to know that after succeeds before.
+func (j *job) takesChange(before, after *registry) bool {
+	return j.rt.crew.several() || slices.ContainsFunc(after.params.Diff(before.params), func(p param.Param) bool {
+		return p.Owner != hostName && j.uses(p.Owner)
+	})
+}
+
+// batch is changes that wait for jobs, and are made at one point. Each fails or
+// succeeds by itself.
+type batch struct {
+	changes  []change
+	outcomes []chan error
+	// subjects are what the changes replace. A later change of one must not come earlier.
+	subjects []string
+	// sealed says that no more changes can join. It is guarded by rt.mu.
+	sealed bool
+	done   chan struct{}
+
+	errs    []error
+	differs bool // a value has changed
+}
+
+// subjects names what the change replaces: its file, or the params that it sets.
+func (c change) subjects(r *registry) []string {
+	if c.Layer.Kind != param.Changed {
+		return []string{"file " + c.Layer.Name}
+	}
+	var names []string
+	for _, a := range c.Assignments {
+		p, _ := r.params.Lookup(a.Name)
+		names = append(names, p.Name)
+	}
+	return names
+}
+
+// enqueue puts a change in a batch, or returns nil if it can be made now. The
+// caller holds rt.mu.
+func (rt *Runtime) enqueue(c change, before, after *registry) <-chan error {
+	subjects := c.subjects(after)
+	earlier := slices.DeleteFunc(slices.Clone(rt.batches), func(b *batch) bool {
+		return !slices.ContainsFunc(subjects, func(subject string) bool { return slices.Contains(b.subjects, subject) })
+	})
+	if len(earlier) == 0 && !slices.ContainsFunc(rt.jobs, func(j *job) bool { return j.takesChange(before, after) }) {
+		return nil
+	}
+	outcome := make(chan error, 1)
+	// Joining keeps the queue short when a param is set more often than the ranks agree.
+	if n := len(earlier); n > 0 && !earlier[n-1].sealed && slices.Equal(earlier[n-1].subjects, subjects) {
+		b := earlier[n-1]
+		b.changes, b.outcomes = append(b.changes, c), append(b.outcomes, outcome)
+		return outcome
+	}
+	b := &batch{changes: []change{c}, outcomes: []chan error{outcome}, subjects: subjects, done: make(chan struct{})}
+	rt.batches = append(rt.batches, b)
+	rt.background.Go(func() { rt.runBatch(b, earlier) })
+	return outcome
+}
+
+func (rt *Runtime) runBatch(b *batch, earlier []*batch) {
+	for _, other := range earlier {
+		<-other.done
 	}
 	rt.mu.Lock()
-	for i, err := range b.errs {
-		rt.waiting[i].done <- err
-	}
-	if rt.waiting = slices.Delete(rt.waiting, 0, len(b.errs)); len(rt.waiting) > 0 {
-		rt.background.Go(rt.makeWaitingChanges)
-	}
+	b.sealed = true
 	rt.mu.Unlock()
-	if b.changed {
-		rt.changed()
+
+	if err := rt.perform(rt.life, rt.changeOperation(b)); err != nil {
+		b.errs = slices.Repeat([]error{err}, len(b.changes))
+	}
+	rt.mu.Lock()
+	rt.batches = slices.DeleteFunc(rt.batches, func(other *batch) bool { return other == b })
+	rt.mu.Unlock()
+	close(b.done)
+	for i, err := range b.errs {
+		b.outcomes[i] <- err
+	}
+	if b.differs {
+		rt.notify()
 	}
 }
 
-// changeOperation makes a batch of edits while the jobs are parked.
-func (rt *Runtime) changeOperation(b *batch) operation {
-	return operation{
-		what:     "the change of params",
-		concerns: func(*job) bool { return true },
-		parks:    func(j *job) bool { return !j.takesChangesAtCalls() },
-		attempt: func(_ context.Context, vote func() error) error {
-			if err := vote(); err != nil {
-				return err
-			}
-			before := rt.registry.Load()
-			for _, e := range b.edits {
-				err := rt.update(func(r *registry) error { return rt.applyEdit(r, e) })
-				rt.warnIf(err)
-				b.errs = append(b.errs, err)
-			}
-			b.changed = rt.reportChanges(before, rt.registry.Load())
-			return nil
-		},
+// applyTo returns what the batch makes of r, and the error of each change. The
+// caller holds rt.mu.
+func (b *batch) applyTo(rt *Runtime, r *registry) (_ *registry, errs []error) {
+	for _, c := range b.changes {
+		next, err := rt.withChange(r, c)
+		r, errs = cmp.Or(next, r), append(errs, err)
 	}
+	return r, errs
+}
+
+// changeOperation makes a batch of changes while the jobs that take them are parked.
+func (rt *Runtime) changeOperation(b *batch) operation {
+	op := operation{what: "the change of params", order: &message{Kind: doChange, Changes: b.changes}}
+	op.concerns = func(j *job) bool {
+		r := rt.registry.Load()
+		next, _ := b.applyTo(rt, r)
+		return j.takesChange(r, next)
+	}
+	op.parks = func(j *job) bool { return !j.takesChangesAtCalls() }
+	op.attempt = func(_ context.Context, vote func() error) error {
+		if err := vote(); err != nil {
+			return err
+		}
+		before, after, err := rt.publish(func(r *registry) (next *registry, _ error) {
+			if slices.ContainsFunc(rt.jobs, func(j *job) bool { return !j.parked.Load() && op.parks(j) && op.concerns(j) }) {
+				return nil, busyf("a job has just begun to read them")
+			}
+			next, b.errs = b.applyTo(rt, r)
+			return next, nil
+		})
+		if err != nil {
+			return err
+		}
+		rt.warnIf(errors.Join(b.errs...))
+		b.differs = rt.reportChanges(before, after)
+		return nil
+	}
+	return op
 }
 
 // reportChanges logs the values that differ, and reports whether there are any.

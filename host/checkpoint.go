@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
+
+	"github.com/wrun-dev/wrun/abi"
 
 	"github.com/wrun-dev/wrun/host/internal/checkpoint"
 	"github.com/wrun-dev/wrun/host/internal/param"
@@ -19,7 +20,7 @@ func (rt *Runtime) Checkpoint(ctx context.Context, path string) error {
 		return err
 	}
 	defer done()
-	switch jobs := rt.jobsWhere(func(*job) bool { return true }); len(jobs) {
+	switch jobs := rt.jobsWhere(anyJob); len(jobs) {
 	case 0:
 		return rt.defaultScope.Checkpoint(ctx, path)
 	case 1:
@@ -64,7 +65,7 @@ func (s *Scope) checkReady() error {
 	return nil
 }
 
-// save returns the kept values of the scope's idle instances, as instance.save does.
+// save returns the kept values of the scope's idle instances, as instance.snapshot does.
 func (s *Scope) save(ctx context.Context) (checkpoint.Rank, error) {
 	var saved checkpoint.Rank
 	if request := s.activeRequest(nil); request != "" {
@@ -80,7 +81,7 @@ func (s *Scope) save(ctx context.Context) (checkpoint.Rank, error) {
 			// Saving also flushes, which matters only if the instance could still run.
 			if in := seat.instance; in != nil && in.dead == nil && (v.keeps() || in.life.Err() == nil) {
 				var err error
-				if values, err = in.save(frame{ctx: context.WithoutCancel(ctx), deadline: in.limit}); err != nil {
+				if values, err = in.snapshot(ctx, nil); err != nil {
 					return saved, err
 				}
 			}
@@ -114,12 +115,8 @@ func storedParams(params *param.Set) []checkpoint.Param {
 	return list
 }
 
-// loadBuiltinsOf loads the built-ins whose params a checkpoint has changes of, so
-// that the next checkpoint has them too.
-func (rt *Runtime) loadBuiltinsOf(ctx context.Context, stored *checkpoint.Checkpoint) error {
-	return rt.loadBuiltinsForEdits(ctx, edit{Assignments: storedChanges(stored)})
-}
-
+// storedChanges lists the params that were set while running. The built-ins that they
+// are for have to be loaded, so that the next checkpoint has them too.
 func storedChanges(stored *checkpoint.Checkpoint) []param.Assignment {
 	var changes []param.Assignment
 	for _, p := range stored.Params {
@@ -194,11 +191,12 @@ func (s *Scope) startFrom(rank checkpoint.Rank) {
 	}
 }
 
-// valuesOf returns the kept values that a rank of a checkpoint has for a component.
-func valuesOf(rank checkpoint.Rank, name string) ([]keptValue, bool) {
-	at := slices.IndexFunc(rank.Components, func(c checkpoint.Component) bool { return c.Name == name })
-	if at < 0 {
-		return nil, false
+// originIn returns what a rank of a checkpoint has for a component to start from.
+func originIn(rank checkpoint.Rank, name string) origin {
+	for _, c := range rank.Components {
+		if c.Name == name {
+			return origin{why: abi.StartRestored, values: c.Values}
+		}
 	}
-	return rank.Components[at].Values, true
+	return origin{why: abi.StartFresh}
 }

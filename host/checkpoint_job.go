@@ -42,7 +42,7 @@ func (j *job) openState(ctx context.Context) (finished bool, err error) {
 	if j.start, err = j.shareState(ctx, stored, err); err != nil || j.start == nil {
 		return false, err
 	}
-	if err := rt.loadBuiltinsOf(ctx, j.start); err != nil {
+	if err := rt.loadBuiltinsFor(ctx, storedChanges(j.start)...); err != nil {
 		return false, err
 	}
 	var differs bool
@@ -122,10 +122,10 @@ func (j *job) checkpointOperation(f *stateFile, then func()) operation {
 	return operation{
 		what:     "the checkpoint",
 		concerns: j.is,
-		parks:    j.is,
-		message:  func() message { return message{Kind: doCheckpoint} },
+		parks:    anyJob,
+		order:    &message{Kind: doCheckpoint},
 		attempt: func(_ context.Context, vote func() error) error {
-			if j.running.Err() != nil {
+			if j.stopped() {
 				return errors.New("the job has ended")
 			}
 			all, err := j.round.gather(ballot{Messages: j.world.Balance()})

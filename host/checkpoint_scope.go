@@ -76,11 +76,8 @@ func (s *Scope) Restore(ctx context.Context, path string) error {
 	}
 	if err == nil {
 		err = s.renew(ctx, "the restore of "+path, s.components(), paramsFrom(stored),
-			func(h *handover, c frame, next *instance) error {
-				if values, ok := valuesOf(stored.Ranks[0], next.version.component.name); ok {
-					return h.prepare(c, next, abi.StartRestored, values)
-				}
-				return h.prepare(c, next, abi.StartFresh, nil)
+			func(seat *seat, _ frame) (origin, error) {
+				return originIn(stored.Ranks[0], seat.slot.component.name), nil
 			})
 	}
 	if err != nil {
@@ -94,7 +91,7 @@ func (s *Scope) admitStored(ctx context.Context, stored *checkpoint.Checkpoint) 
 	if err := s.checkStored(stored, "", 1); err != nil {
 		return err
 	}
-	return s.rt.loadBuiltinsOf(ctx, stored)
+	return s.rt.loadBuiltinsFor(ctx, storedChanges(stored)...)
 }
 
 func paramsFrom(stored *checkpoint.Checkpoint) func(*registry) error {
@@ -177,21 +174,18 @@ func (s *Scope) stopWhatKeepsNothing() {
 	}
 }
 
-// lastCheckpointOf returns a component's values in the scope's state file. The
-// path is empty if there are none.
-func (s *Scope) lastCheckpointOf(name string) (values []keptValue, path string, err error) {
+// lastCheckpointOf returns what the scope's state file has for a component.
+func (s *Scope) lastCheckpointOf(name string) (o origin, path string, err error) {
 	f := s.stateFile()
 	if f == nil {
-		return nil, "", nil
+		return origin{why: abi.StartFresh}, "", nil
 	}
 	stored, err := f.file.Read()
 	if err != nil {
-		return nil, "", &LoadError{f.path, err}
+		return o, "", &LoadError{f.path, err}
 	}
-	if stored != nil && len(stored.Ranks) == 1 {
-		if values, ok := valuesOf(stored.Ranks[0], name); ok {
-			return values, f.path, nil
-		}
+	if stored == nil || len(stored.Ranks) != 1 {
+		return origin{why: abi.StartFresh}, "", nil
 	}
-	return nil, "", nil
+	return originIn(stored.Ranks[0], name), f.path, nil
 }

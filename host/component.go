@@ -33,15 +33,18 @@ type Component struct {
 
 	// changing is held through a reload or an unload.
 	changing turn.Turn
-	// gate is held to add a slot, so whoever holds it knows them all.
-	gate turn.Turn
+	// door is held to add a slot, so whoever holds it knows them all.
+	door turn.Turn
 
 	mu    sync.Mutex
 	slots map[*slot]struct{}
 }
 
 func (rt *Runtime) newComponent(path string, options options) *Component {
-	return &Component{rt: rt, path: path, options: options, slots: map[*slot]struct{}{}}
+	return &Component{
+		rt: rt, path: path, options: options,
+		builtin: options.onDemand || namesBuiltin(path), slots: map[*slot]struct{}{},
+	}
 }
 
 // Name returns the name that its functions and params begin with.
@@ -74,21 +77,22 @@ func (c *Component) Func(name string) (*Func, error) { return c.rt.Func(c.name +
 func (c *Component) Reset(ctx context.Context) error { return c.rt.defaultScope.Reset(ctx, c) }
 
 // Unload waits for the calls in progress, runs the stop hooks and frees the
-// component in every scope. Its functions and params are gone afterwards.
+// component in every scope, for which it waits until the running jobs agree on a
+// point. Its functions and params are gone afterwards.
 func (c *Component) Unload(ctx context.Context) error {
-	return c.change(ctx, func(ctx context.Context) error {
+	return c.exclusively(ctx, func(ctx context.Context) error {
 		if len(c.rt.jobsWhere(func(j *job) bool { return j.program == c })) > 0 {
 			return fmt.Errorf("%s is the program of a running job", c.name)
 		}
 		return c.rt.perform(ctx, operation{
-			what: "the unload of " + c.name, concerns: c.usedBy, parks: c.usedBy,
+			what: "the unload of " + c.name, concerns: c.isIn, parks: anyJob,
 			attempt: func(ctx context.Context, _ func() error) error { return c.unload(ctx) },
 		})
 	})
 }
 
-// change runs a reload or an unload, one at a time.
-func (c *Component) change(ctx context.Context, run func(context.Context) error) error {
+// exclusively runs a reload or an unload, one at a time.
+func (c *Component) exclusively(ctx context.Context, run func(context.Context) error) error {
 	ctx, done, err := c.rt.begin(ctx)
 	if err != nil {
 		return err
@@ -140,8 +144,11 @@ func (c *Component) allSlots() []*slot {
 	return slices.Collect(maps.Keys(c.slots))
 }
 
-// usedBy reports whether the job's ranks can have instances of the component.
-func (c *Component) usedBy(j *job) bool { return !c.private || j.program == c }
+// isIn reports whether the job's ranks can have instances of the component.
+func (c *Component) isIn(j *job) bool { return !c.private || j.program == c }
+
+// usedBy reports whether new code or params of the component make a difference to the job.
+func (c *Component) usedBy(j *job) bool { return c.isIn(j) && j.uses(c.name) }
 
 // free gives up what the component holds beside its code and instances.
 func (c *Component) free() {

@@ -59,9 +59,9 @@ const (
 
 type message struct {
 	Kind      messageKind
-	Edits     []edit
+	Changes   []change
 	Component string
-	Wasm      []byte
+	Wasm      string
 	Failure   *failure
 	State     *checkpoint.Checkpoint
 }

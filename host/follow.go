@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -93,7 +94,7 @@ func (j *job) listen() {
 			j.interrupt(m.Failure.err())
 		case askChange:
 			j.helpers.Go(func() {
-				_, err := j.rt.requestChange(j.running, m.Edits[0])
+				_, err := j.rt.requestChange(j.running, m.Changes[0])
 				j.rt.warnIf(err)
 			})
 		case doEnd:
@@ -111,24 +112,25 @@ func (j *job) obey(order message) {
 		return
 	}
 	defer j.turn.Release()
-	rt := j.rt
-	ctx := context.WithValue(j.talk, ordered{}, true)
-	j.round = round{job: j}
+	rt, ctx := j.rt, j.talk
 	var err error
 	switch order.Kind {
 	case doChange:
-		if err = rt.loadBuiltinsForEdits(ctx, order.Edits...); err == nil {
-			err = rt.perform(ctx, rt.changeOperation(&batch{edits: order.Edits}))
+		for _, c := range order.Changes {
+			err = cmp.Or(err, rt.loadBuiltinsFor(ctx, c.Assignments...))
+		}
+		if err == nil {
+			err = j.follow(ctx, rt.changeOperation(&batch{changes: order.Changes}))
 		}
 	case doReload:
 		err = because(ErrNotFound, "%s is not loaded", order.Component)
 		if v := rt.registry.Load().byName[order.Component]; v != nil {
-			err = v.component.reload(ctx, source{wasm: order.Wasm, began: time.Now()})
+			err = v.component.reload(ctx, reading{wasm: []byte(order.Wasm), began: time.Now()}, j.follow)
 		}
 	case doCheckpoint:
-		err = rt.perform(ctx, j.checkpointOperation(nil, nil))
+		err = j.follow(ctx, j.checkpointOperation(nil, nil))
 	case doEnd:
-		if err = rt.perform(ctx, j.endOperation(order.Failure)); err != nil {
+		if err = j.follow(ctx, j.endOperation(order.Failure)); err != nil {
 			defer j.fail(err)
 		}
 	default:

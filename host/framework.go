@@ -83,17 +83,12 @@ func (s *Scope) selectMember(
 // askForBid completes a member's standing bid by running its code.
 func (s *Scope) askForBid(ctx context.Context, caller *instance, v *version, request []byte, bid *Bid) error {
 	if v.funcByName[funcAvailable] != nil {
-		answer, known := s.available.Load(v.component)
-		if !known || answer.(availability).version != v {
-			_, err := s.hostFunc(bid.Member+"."+funcAvailable).call(ctx, caller, nil, nil)
-			if _, returned := errors.AsType[*CallError](err); err != nil && !returned {
-				return err
-			}
-			answer = availability{v, err}
-			s.available.Store(v.component, answer)
+		answer, err := s.askIfAvailable(ctx, caller, v)
+		if err != nil {
+			return err
 		}
-		if err := answer.(availability).err; err != nil {
-			bid.Declined = "it is not available: " + guestText(err)
+		if answer.refusal != nil {
+			bid.Declined = "it is not available: " + guestText(answer.refusal)
 			return nil
 		}
 	}
@@ -116,7 +111,25 @@ func (s *Scope) askForBid(ctx context.Context, caller *instance, v *version, req
 // availability is what a version of a member answered.
 type availability struct {
 	version *version
-	err     error
+	refusal error
+}
+
+// askIfAvailable asks each version once.
+func (s *Scope) askIfAvailable(ctx context.Context, caller *instance, v *version) (*availability, error) {
+	slot, err := s.slotFor(ctx, v.component)
+	if err != nil {
+		return nil, err
+	}
+	if answer := slot.available.Load(); answer != nil && answer.version == v {
+		return answer, nil
+	}
+	_, err = s.hostFunc(v.component.name+"."+funcAvailable).call(ctx, caller, nil, nil)
+	if _, returned := errors.AsType[*CallError](err); err != nil && !returned {
+		return nil, err
+	}
+	answer := &availability{v, err}
+	slot.available.Store(answer)
+	return answer, nil
 }
 
 // standingBids returns what can be told of the members' bids without running them.

@@ -189,7 +189,7 @@ func (s *seat) call(c frame, r *route, dst, input []byte, stats *CallStats) ([]b
 			return dst, because(ErrNotFound, "%s: no such function in the version that this rank has", r.name)
 		}
 	}
-	c.deadline = in.limit
+	c.limit = in.callTime
 	var began time.Time
 	if stats != nil {
 		began = time.Now()

@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,8 +18,6 @@ import (
 // sees wanted, and none can have passed the largest count plus one unnoticed.
 type gate struct {
 	wanted atomic.Bool
-	// shut says that every rank is parked or has finished.
-	shut atomic.Bool
 	// news hears when a rank parks or finishes.
 	news chan struct{}
 	// extra is added to patience. It grows when parked ranks were let go in vain,
@@ -31,8 +30,6 @@ type gate struct {
 	parked   int
 	finished int
 }
-
-func (g *gate) closed() bool { return g.shut.Load() }
 
 // pass parks a rank that is due, until the gate opens. The rank's components,
 // apart from a main, are idle.
@@ -70,7 +67,6 @@ func (g *gate) open() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.wanted.Swap(false) {
-		g.shut.Store(false)
 		g.parked = 0
 		close(g.opened)
 	}
@@ -94,7 +90,7 @@ func (j *job) pickPoint() error {
 
 // park waits until every rank is parked. If those that are not cannot get there
 // without those that are, it returns a busyError. The caller opens the gate.
-func (j *job) park(ctx context.Context, what string) error {
+func (j *job) park(ctx context.Context, op operation) error {
 	if err := j.pickPoint(); err != nil {
 		return err
 	}
@@ -119,8 +115,9 @@ func (j *job) park(ctx context.Context, what string) error {
 		switch {
 		case all.Running == 0:
 			g.extra = 0
-			g.shut.Store(true)
 			return nil
+		case !slices.Contains(j.rt.jobsWhere(op.concerns), j):
+			return busyf("a job has started")
 		case stalls > 2:
 			return j.round.abandon(busyf("some ranks wait for others that have reached the agreed point"))
 		case all.Impatient:
@@ -130,7 +127,7 @@ func (j *job) park(ctx context.Context, what string) error {
 			firstParked, poll = cmp.Or(firstParked, time.Now()), time.Millisecond
 		case !said && time.Since(began) > patience:
 			said = true
-			j.rt.announce("%s is waiting for %s", what, j.nextPoint())
+			j.rt.announce("%s is waiting for %s", op.what, j.nextPoint())
 		}
 		select {
 		case <-g.news:

@@ -13,64 +13,54 @@ import (
 type handover struct {
 	rt         *Runtime
 	successors []*instance
-	dropped    map[*Component][]string
-	notes      []string
+	notes      []string // for the user, once the handover is certain
 	// retired has the instances to free once the seats are released.
 	retired []*instance
 }
 
-// prepare starts a new instance from values. Nothing changes until commit.
-func (h *handover) prepare(c frame, next *instance, why abi.Start, values []keptValue) error {
+// prepare starts a new instance from the origin that from finds for its seat.
+// Nothing changes until commit.
+func (h *handover) prepare(c frame, next *instance, from func(*seat, frame) (origin, error)) error {
 	h.successors = append(h.successors, next)
-	next.phase = succeeding
-	c.deadline = next.seen.settings.reloadTime
-	dropped, err := next.start(c, why, values)
+	o, err := from(next.seat, c)
+	if err != nil {
+		return err
+	}
+	next.phase, c.limit = succeeding, next.seen.settings.reloadTime
+	dropped, err := next.start(c, o)
 	if err != nil {
 		return fmt.Errorf("%s%w", rankPrefix(next.scope.rank), err)
 	}
-	if len(dropped) > 0 {
-		if h.dropped == nil {
-			h.dropped = map[*Component][]string{}
+	for _, note := range []string{o.note, describeDropped(next.version.component, dropped)} {
+		if note != "" && !slices.Contains(h.notes, note) {
+			h.notes = append(h.notes, note)
 		}
-		h.dropped[next.version.component] = dropped
 	}
 	return nil
 }
 
-// succeed is prepare from the state of the seat's old instance.
-func (h *handover) succeed(c frame, next *instance) error {
-	seat := next.seat
-	old := seat.instance
+// succession is the state of the seat's instance, for a new version to go on from.
+func (s *seat) succession(c frame) (origin, error) {
+	old := s.instance
 	if old == nil || old.dead != nil {
-		return h.recover(c, next)
+		return s.recovery(c)
 	}
-	// The old instance has to outlast a change that is called off.
-	values, err := old.save(frame{ctx: context.WithoutCancel(c.ctx), caller: c.caller, deadline: old.limit})
-	if err != nil {
-		h.successors = append(h.successors, next)
-		return err
-	}
-	return h.prepare(c, next, abi.StartReloaded, values)
+	values, err := old.snapshot(c.ctx, c.caller)
+	return origin{why: abi.StartReloaded, values: values}, err
 }
 
-// recover is prepare for a seat whose state is gone. It starts from the last
-// checkpoint, if there is one, so that the next does not overwrite it with less.
-func (h *handover) recover(c frame, next *instance) error {
-	name := next.version.component.name
-	if next.seat.lost == nil {
-		return h.prepare(c, next, abi.StartFresh, nil)
+// recovery is what a seat starts from without the state of its instance. If that was
+// lost, it is the last checkpoint, so that the next does not overwrite it with less.
+func (s *seat) recovery(frame) (origin, error) {
+	if s.lost == nil {
+		return origin{why: abi.StartFresh}, nil
 	}
-	values, path, err := next.scope.lastCheckpointOf(name)
-	if err != nil {
-		h.successors = append(h.successors, next)
-		return err
+	name := s.slot.component.name
+	o, path, err := s.slot.scope.lastCheckpointOf(name)
+	if o.note = name + " lost its state, and starts afresh"; o.why == abi.StartRestored {
+		o.note = name + " lost its state, and starts from the checkpoint " + path
 	}
-	if path == "" {
-		h.notes = append(h.notes, name+" lost its state, and starts afresh")
-		return h.prepare(c, next, abi.StartFresh, nil)
-	}
-	h.notes = append(h.notes, fmt.Sprintf("%s lost its state, and starts from the checkpoint %s", name, path))
-	return h.prepare(c, next, abi.StartRestored, values)
+	return o, err
 }
 
 // commit seats the successors.
@@ -80,10 +70,7 @@ func (h *handover) commit(ctx context.Context) {
 		next.seat.instance, next.seat.started = next, true
 	}
 	h.successors = nil
-	for c, dropped := range h.dropped {
-		h.rt.reportDropped(c, dropped, true)
-	}
-	for _, note := range slices.Compact(h.notes) {
+	for _, note := range h.notes {
 		h.rt.warnf("%s", note)
 	}
 }
@@ -125,14 +112,14 @@ func checkIdle(slots []*slot) error {
 // Reset gives the component a new instance in the scope, without its kept values.
 // If they were lost and the scope has a state file, it starts from that.
 func (s *Scope) Reset(ctx context.Context, c *Component) error {
-	return s.renew(ctx, "the reset of "+c.name, []*Component{c}, nil, (*handover).recover)
+	return s.renew(ctx, "the reset of "+c.name, []*Component{c}, func(*registry) error { return nil }, (*seat).recovery)
 }
 
-// renew gives components new instances of their current versions, which start
-// readies, and makes the change of the registry that edit makes, if it is set.
+// renew gives components new instances of their current versions, and makes the
+// change of the registry that edit makes, all or nothing.
 func (s *Scope) renew(
 	ctx context.Context, what string, components []*Component,
-	edit func(*registry) error, start func(*handover, frame, *instance) error,
+	edit func(*registry) error, from func(*seat, frame) (origin, error),
 ) error {
 	rt := s.rt
 	if s.job != nil || !s.open.Load() {
@@ -156,11 +143,9 @@ func (s *Scope) renew(
 			return err
 		}
 		defer h.release()
-		r := rt.registry.Load()
-		if edit != nil {
-			if r, err = r.edited(edit); err != nil {
-				return err
-			}
+		r, err := rt.registry.Load().edited(edit)
+		if err != nil {
+			return err
 		}
 		for _, slot := range h.live() {
 			v := r.versionOf(slot.component)
@@ -169,16 +154,14 @@ func (s *Scope) renew(
 			}
 			next, err := slot.first.instantiate(h.ctx, nil, v, r)
 			if err == nil {
-				err = start(&over, frame{ctx: h.ctx}, next)
+				err = over.prepare(frame{ctx: h.ctx}, next, from)
 			}
 			if err != nil {
 				return h.explain(err)
 			}
 		}
-		if edit != nil {
-			if err := rt.update(edit); err != nil {
-				return err
-			}
+		if err := rt.update(edit); err != nil {
+			return err
 		}
 		over.commit(h.ctx)
 		return nil

@@ -17,7 +17,8 @@ type hold struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 	slots  []*slot
-	gates  []*Component
+	// components are those whose doors it holds.
+	components []*Component
 
 	mu    sync.Mutex
 	seats []*seat
@@ -36,10 +37,10 @@ func (rt *Runtime) hold(ctx context.Context, components []*Component, want func(
 		return nil, h.explain(busyf("%s is in a call", c.name))
 	}
 	for _, c := range components {
-		if c.gate.Take(waiting) != nil {
+		if c.door.Take(waiting) != nil {
 			return fail(c)
 		}
-		h.gates = append(h.gates, c)
+		h.components = append(h.components, c)
 		h.slots = append(h.slots, slices.DeleteFunc(c.allSlots(), func(s *slot) bool { return !want(s) })...)
 	}
 	slices.SortFunc(h.slots, func(a, b *slot) int { return cmp.Compare(a.scope.rank, b.scope.rank) })
@@ -113,9 +114,9 @@ func (h *hold) release() {
 	for _, seat := range seats {
 		seat.release()
 	}
-	for _, c := range h.gates {
-		c.gate.Release()
+	for _, c := range h.components {
+		c.door.Release()
 	}
-	h.gates = nil
+	h.components = nil
 	h.cancel(nil)
 }

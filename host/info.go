@@ -141,7 +141,6 @@ func (rt *Runtime) Inspect(ctx context.Context, paths ...string) (*Info, error) 
 // inspect adds a component to a registry that is never published.
 func (rt *Runtime) inspect(ctx context.Context, r *registry, path string) error {
 	c := rt.newComponent(path, options{})
-	c.builtin = namesBuiltin(path)
 	src, err := c.read(ctx)
 	if err != nil {
 		return &LoadError{path, err}

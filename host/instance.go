@@ -39,10 +39,10 @@ type instance struct {
 	registered *imports.Manifest
 	ids        []int32 // of the callbacks for version.funcs
 	phase      phase
-	// seen is the registry that params and limit were taken from.
-	seen   *registry
-	params *param.Group
-	limit  time.Duration
+	// seen is the registry that params and callTime were taken from.
+	seen     *registry
+	params   *param.Group
+	callTime time.Duration
 
 	buffer, dispatch engine.Func
 	input            []byte // the guest's input buffer
@@ -100,7 +100,7 @@ func (s *seat) instantiate(ctx context.Context, caller *instance, v *version, r 
 func (in *instance) register(ctx context.Context, caller *instance) error {
 	c := frame{ctx: ctx, caller: caller, name: "the registration", forHost: true}
 	if in.scope.job == nil {
-		c.deadline = in.seen.settings.reloadTime
+		c.limit = in.seen.settings.reloadTime
 	}
 	var err error
 	for _, name := range []string{engine.StartExport, abi.ExportInitialize} {
@@ -123,9 +123,9 @@ func (in *instance) register(ctx context.Context, caller *instance) error {
 // whether its params differ from those that it had.
 func (in *instance) adopt(r *registry) (changed bool) {
 	c := in.version.component
-	in.seen, in.limit = r, r.settings.callTime
+	in.seen, in.callTime = r, r.settings.callTime
 	if c.options.callTime != nil {
-		in.limit = *c.options.callTime
+		in.callTime = *c.options.callTime
 	}
 	if r.byName[c.name] != in.version {
 		return false
@@ -136,13 +136,20 @@ func (in *instance) adopt(r *registry) (changed bool) {
 	return old != nil && old != in.params && !slices.Equal(old.Values, in.params.Values)
 }
 
+// origin is what an instance starts from.
+type origin struct {
+	why    abi.Start
+	values []keptValue
+	note   string // for the user, if that is not what they would expect
+}
+
 // start takes a registered instance to the point where it can serve.
-func (in *instance) start(c frame, why abi.Start, values []keptValue) (dropped []string, err error) {
+func (in *instance) start(c frame, from origin) (dropped []string, err error) {
 	c.forHost = true // Whoever starts an instance reports its failure.
 	if _, err := in.hook(c, abi.HookParams, []byte{0}); err != nil {
 		return nil, err
 	}
-	if dropped, err = in.restore(c, values); err != nil {
+	if dropped, err = in.restore(c, from.values); err != nil {
 		return nil, err
 	}
 	for _, property := range in.scope.properties[in.version.component] {
@@ -150,7 +157,7 @@ func (in *instance) start(c frame, why abi.Start, values []keptValue) (dropped [
 			return nil, err
 		}
 	}
-	if _, err := in.hook(c, abi.HookStart, []byte{byte(why)}); err != nil {
+	if _, err := in.hook(c, abi.HookStart, []byte{byte(from.why)}); err != nil {
 		return nil, err
 	}
 	in.phase = serving

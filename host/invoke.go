@@ -17,8 +17,8 @@ type frame struct {
 	ctx    context.Context // of the outermost call
 	caller *instance       // nil if the host called
 	name   string
-	// deadline is how long the call may take, or 0.
-	deadline time.Duration
+	// limit is how long the call may take, or 0.
+	limit time.Duration
 	// forHost marks a call that the host makes for its own purposes.
 	forHost bool
 	// stoppable says that something other than the end of the scope can stop it.
@@ -96,7 +96,7 @@ func (in *instance) callError(text string) error {
 }
 
 func (in *instance) enter(c frame) {
-	c.stoppable = c.deadline > 0 || c.ctx.Done() != nil || c.caller != nil && c.caller.stoppable
+	c.stoppable = c.limit > 0 || c.ctx.Done() != nil || c.caller != nil && c.caller.stoppable
 	in.frame = c
 	in.idle.Unlock()
 	if c.stoppable && !in.listed.Load() {

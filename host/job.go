@@ -21,6 +21,10 @@ const MaxRanks = 4096
 
 // Job describes the ranks of a program. Each rank is a scope, with an instance of
 // the program and of every component that is loaded.
+//
+// A job uses its program, the tools, the planners of collective I/O, and whatever
+// those are granted to call, directly or through others. A reload or a change of
+// params of such a component waits until the ranks agree on a point to take it at.
 type Job struct {
 	// Program is the path of a component that has a main or a step, or the name or
 	// path of one that is loaded. One that is not is loaded for the job alone.
@@ -65,6 +69,13 @@ type job struct {
 	// restarting and ending are set before the processes vote on that.
 	restarting, ending atomic.Bool
 	helpers            sync.WaitGroup
+
+	// starting counts the ranks that have yet to get through their start hooks.
+	starting atomic.Int32
+	// readsOthers says that the program has read a param that is not its own.
+	readsOthers atomic.Bool
+	// parked says that no rank runs, for the sake of the operation that is at work.
+	parked atomic.Bool
 
 	// turn is held for an operation, and guards round.
 	turn  turn.Turn
@@ -156,7 +167,7 @@ func (j *job) admit(ctx context.Context) error {
 		return j.program.errUnloaded()
 	case !v.main && !v.step:
 		return &LoadError{j.program.label(), errors.New("it has no main and no step, so it is not a program; its functions can be called")}
-	case rt.crew.several() && len(rt.jobsWhere(func(*job) bool { return true })) > 0:
+	case rt.crew.several() && len(rt.jobsWhere(anyJob)) > 0:
 		return errors.New("joined processes run one job at a time")
 	}
 	j.main, j.crowded = v.main, j.spec.Ranks > runtime.GOMAXPROCS(0)
@@ -193,12 +204,38 @@ func (j *job) admit(ctx context.Context) error {
 func (j *job) makeRanks(world *comm.World) {
 	n := j.spec.Ranks
 	j.world, j.began, j.unfinished = world, time.Now(), j.rt.crew.count()
+	j.starting.Store(int32(n))
 	j.gate.news, j.pieces = make(chan struct{}, 1), make(chan piece, j.unfinished)
 	j.ranks, j.reports, j.final = make([]*Scope, n), make([]rankReport, n), make([]*checkpoint.Rank, n)
 	for i := range j.ranks {
 		j.ranks[i] = j.newRank(i)
 	}
 }
+
+// uses reports whether the ranks could tell a change of the component, or the
+// framework, of that name. An instance that the job does not use stays as it is,
+// and would catch up at its next call.
+func (j *job) uses(name string) bool {
+	// Every component runs at the start. Processes must decide alike, whatever each has seen.
+	if j.starting.Load() > 0 || j.readsOthers.Load() || j.rt.crew.several() {
+		return true
+	}
+	versions := j.rt.registry.Load().versions
+	used := []*Component{j.program}
+	for i := 0; i < len(used); i++ {
+		for _, v := range versions {
+			c := v.component
+			reached := v.tool || builtinFramework(c.name) != "" || used[i].options.mayReach(firstPart(c.name))
+			if reached && c.isIn(j) && !slices.Contains(used, c) {
+				used = append(used, c)
+			}
+		}
+	}
+	return slices.ContainsFunc(used, func(c *Component) bool { return firstPart(c.name) == firstPart(name) })
+}
+
+// stopped reports whether the ranks have been told to stop.
+func (j *job) stopped() bool { return j.running.Err() != nil }
 
 // takesChangesAtCalls reports whether the ranks need not agree on a point.
 func (j *job) takesChangesAtCalls() bool { return j.main && j.rt.registry.Load().settings.syncAtCall }
@@ -209,7 +246,7 @@ func (j *job) fail(reason error) {
 		reason = errRestart
 	}
 	j.mu.Lock()
-	first := j.running.Err() == nil
+	first := !j.stopped()
 	j.halt(reason)
 	j.mu.Unlock()
 	if !first {
@@ -228,7 +265,7 @@ func (j *job) fail(reason error) {
 
 // ranksFinished reports that this process's ranks have ended by themselves.
 func (j *job) ranksFinished() {
-	if j.running.Err() != nil {
+	if j.stopped() {
 		return
 	}
 	if !j.rt.crew.follows() {
@@ -261,8 +298,8 @@ func (j *job) endOperation(outcome *failure) operation {
 	return operation{
 		what:     "the end of the job",
 		concerns: j.is,
-		parks:    func(*job) bool { return false },
-		message:  func() message { return message{Kind: doEnd, Failure: outcome} },
+		parks:    noJob,
+		order:    &message{Kind: doEnd, Failure: outcome},
 		attempt: func(_ context.Context, vote func() error) error {
 			j.ending.Store(true)
 			var err error

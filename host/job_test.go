@@ -291,3 +291,59 @@ func TestProgramIsLoadedForItsJobAlone(t *testing.T) {
 		}
 	})
 }
+
+func TestChangesWaitOnlyForJobsThatUseTheComponent(t *testing.T) {
+	onEngines(t, func(r *rig) {
+		// The job reaches no point until it is let go, and may call near alone, which may call far.
+		held := r.latch("app.wait")
+		components := map[string]*host.Component{}
+		for name, grant := range map[string]string{"near": "f*", "far": "none", "other": "*"} {
+			c, err := r.LoadBytes(r.Context(), r.kit(name, "KEEP"), host.AllowCalls(grant))
+			r.ok(err)
+			components[name] = c
+		}
+		path := r.TempDir() + "/prog.wasm"
+		r.save(path, r.main(`solve("app.wait"); while (!done) agreed(0)`))
+		job := host.Job{Program: path, Ranks: 2, Options: []host.Option{host.AllowCalls("app.wait", "near.next")}}
+		done := background(func() error { return r.Run(r.Context(), job) })
+		<-held.entered
+		<-held.entered
+
+		ended, cancel := context.WithCancel(r.Context())
+		cancel()
+		r.refused(r.Params().Apply(ended, map[string]string{"far.step": "2"}), host.ErrPending)
+		r.refused(r.Params().Apply(ended, map[string]string{"far.step": "1"}), host.ErrPending) // It must not overtake.
+		reloaded := background(func() error {
+			return components["far"].ReloadBytes(r.Context(), r.kit("far", "KEEP", `VERSION "2"`))
+		})
+		r.ok(r.Params().Apply(r.Context(), map[string]string{"other.step": "5"}))
+		r.ok(components["other"].ReloadBytes(r.Context(), r.kit("other", "KEEP", `VERSION "2"`)))
+		r.want("other.next", "", "2 5")
+		r.want("far.next", "", "1 1")
+
+		close(held.open)
+		r.ok(<-reloaded)
+		r.ok(r.Params().Apply(r.Context(), map[string]string{"far.step": "1", "prog.done": "1"}))
+		r.ok(<-done)
+		r.want("far.next", "", "2 2")
+		if log := r.log.String(); strings.Index(log, "far.step = 2") > strings.Index(log, "far.step = 1") {
+			r.Errorf("the changes came out of order:\n%s", log)
+		}
+	})
+}
+
+func TestParamThatAProgramReadsChangesAtOnePoint(t *testing.T) {
+	onEngines(t, func(r *rig) {
+		r.load(r.kit("other"))
+		_, err := r.LoadBytes(r.Context(), r.main(`for (int step = 0, n = 0; step < 20; n++) {
+			usleep(rank * 200); step = atoi(wrun_get_param("other.step")); agreed(step); if (!n) puts("up");
+		}`))
+		r.ok(err)
+		done := background(func() error { return r.Run(r.Context(), host.Job{Program: "prog", Ranks: 4}) })
+		r.await(r.out, "up")
+		for step := range 21 {
+			r.ok(r.Params().Apply(r.Context(), map[string]string{"other.step": fmt.Sprint(step)}))
+		}
+		r.ok(<-done)
+	})
+}

@@ -3,6 +3,7 @@ package host
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -46,6 +47,12 @@ func (in *instance) save(c frame) ([]keptValue, error) {
 		}
 	}
 	return values, nil
+}
+
+// snapshot is save for a reload or a checkpoint. It does not stop when ctx ends,
+// because the instance has to outlast one that is called off.
+func (in *instance) snapshot(ctx context.Context, caller *instance) ([]keptValue, error) {
+	return in.save(frame{ctx: context.WithoutCancel(ctx), caller: caller, limit: in.callTime})
 }
 
 func cloneValues(values []keptValue) []keptValue {
@@ -139,8 +146,10 @@ func (k *keptSpec) fit(data []byte, from *state.Type, initial func() []byte) (im
 	return imports.KeptBytes{Data: own}, err
 }
 
-func (rt *Runtime) reportDropped(c *Component, dropped []string, speak bool) {
-	if len(dropped) > 0 && speak {
-		rt.warnf("%s no longer keeps %s; dropped", c.name, strings.Join(dropped, ", "))
+// describeDropped returns a warning about what a new version has no place for, or "".
+func describeDropped(c *Component, dropped []string) string {
+	if len(dropped) == 0 {
+		return ""
 	}
+	return fmt.Sprintf("%s no longer keeps %s; dropped", c.name, strings.Join(dropped, ", "))
 }

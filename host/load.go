@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"time"
@@ -26,19 +25,19 @@ func (rt *Runtime) Load(ctx context.Context, path string, options ...Option) (*C
 // LoadBytes is [Runtime.Load] for a module in memory. One that registers no name
 // needs [As].
 func (rt *Runtime) LoadBytes(ctx context.Context, wasm []byte, options ...Option) (*Component, error) {
-	return rt.load(ctx, rt.newComponent("", gather(options)), source{wasm: wasm})
+	return rt.load(ctx, rt.newComponent("", gather(options)), reading{wasm: wasm})
 }
 
-// source is a module as it was read.
-type source struct {
+// reading is a module as it was read.
+type reading struct {
 	wasm  []byte
 	files []string
 	began time.Time
 }
 
 // read gets the component's module from its path.
-func (c *Component) read(ctx context.Context) (source, error) {
-	src := source{began: time.Now()}
+func (c *Component) read(ctx context.Context) (reading, error) {
+	src := reading{began: time.Now()}
 	var err error
 	if c.builtin {
 		src.wasm, _ = builtin.Read(c.path)
@@ -48,17 +47,7 @@ func (c *Component) read(ctx context.Context) (source, error) {
 	return src, err
 }
 
-// namesBuiltin reports whether path stands for a built-in, since no file has it.
-func namesBuiltin(path string) bool {
-	if !slices.Contains(builtin.Names(), path) {
-		return false
-	}
-	_, err := os.Stat(path)
-	return err != nil
-}
-
 func (rt *Runtime) loadPath(ctx context.Context, c *Component) (*Component, error) {
-	c.builtin = c.builtin || namesBuiltin(c.path)
 	src, err := c.read(ctx)
 	if err != nil {
 		return nil, &LoadError{c.path, err}
@@ -66,7 +55,7 @@ func (rt *Runtime) loadPath(ctx context.Context, c *Component) (*Component, erro
 	return rt.load(ctx, c, src)
 }
 
-func (rt *Runtime) load(ctx context.Context, c *Component, src source) (*Component, error) {
+func (rt *Runtime) load(ctx context.Context, c *Component, src reading) (*Component, error) {
 	ctx, done, err := rt.begin(ctx)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"errors"
 	"fmt"
 	"time"
 )
@@ -11,6 +12,12 @@ func (rt *Runtime) warnf(format string, args ...any) { rt.log.Warn(fmt.Sprintf(f
 func (rt *Runtime) warnIf(err error) {
 	if err != nil {
 		rt.log.Warn(err.Error())
+	}
+}
+
+func (rt *Runtime) warnUnlessClosed(err error) {
+	if !errors.Is(err, ErrClosed) {
+		rt.warnIf(err)
 	}
 }
 

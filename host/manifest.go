@@ -62,18 +62,13 @@ func checkExports(exports map[string]engine.Signature) error {
 		return errors.New("it is built as a command, and a component must be a reactor; " +
 			"build Go with -buildmode=c-shared and C with -mexec-model=reactor, or use wrun build")
 	}
-	i32, i64 := engine.I32, engine.I64
-	for _, want := range []struct {
-		name, text      string
-		params, results []engine.ValueType
-	}{
-		{abi.ExportInitialize, "() -> ()", nil, nil},
-		{abi.ExportBuffer, "(i32) -> i32", []engine.ValueType{i32}, []engine.ValueType{i32}},
-		{abi.ExportCall, "(i32, i32) -> i64", []engine.ValueType{i32, i32}, []engine.ValueType{i64}},
+	for _, want := range []struct{ name, signature string }{
+		{abi.ExportInitialize, "() -> ()"},
+		{abi.ExportBuffer, "(i32) -> (i32)"},
+		{abi.ExportCall, "(i32, i32) -> (i64)"},
 	} {
-		got, ok := exports[want.name]
-		if !ok || !slices.Equal(got.Params, want.params) || !slices.Equal(got.Results, want.results) {
-			return fmt.Errorf("a component must export %s as %s", want.name, want.text)
+		if got, ok := exports[want.name]; !ok || got.Text() != want.signature {
+			return fmt.Errorf("a component must export %s as %s", want.name, want.signature)
 		}
 	}
 	return nil
@@ -92,7 +87,7 @@ func plainManifest(exports map[string]engine.Signature) (*manifest, error) {
 			}
 			m.main = m.main || name == exportStart
 		case checkName("export", name, 1, 1) == nil:
-			m.addFunc(&function{name: name, doc: describeSignature(signature), numeric: &signature})
+			m.addFunc(&function{name: name, doc: signature.Text(), numeric: &signature})
 		}
 	}
 	return m, nil

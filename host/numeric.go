@@ -12,33 +12,17 @@ import (
 // A numeric export of a plain module is a function that takes and returns its
 // numbers as words.
 
-func typeName(t engine.ValueType) string {
-	return map[engine.ValueType]string{engine.I32: "i32", engine.I64: "i64", engine.F32: "f32", engine.F64: "f64"}[t]
-}
-
-func describeTypes(types []engine.ValueType) string {
-	names := make([]string, len(types))
-	for i, t := range types {
-		names[i] = typeName(t)
-	}
-	return "(" + strings.Join(names, ", ") + ")"
-}
-
-func describeSignature(s engine.Signature) string {
-	return describeTypes(s.Params) + " -> " + describeTypes(s.Results)
-}
-
 func (in *instance) callNumeric(c frame, f *function, input []byte) ([]byte, error) {
 	params, results := f.numeric.Params, f.numeric.Results
 	words := strings.Fields(string(input))
 	if len(words) != len(params) {
-		return nil, &CallError{Func: c.name, Message: fmt.Sprintf("it takes the numbers %s, and got %d", describeTypes(params), len(words))}
+		return nil, &CallError{Func: c.name, Message: fmt.Sprintf("it is %s, and got %d numbers", f.doc, len(words))}
 	}
-	stack := make([]uint64, max(len(params), len(results)))
+	stack := make([]uint64, f.numeric.Slots())
 	for i, word := range words {
 		var err error
 		if stack[i], err = parseNumber(params[i], word); err != nil {
-			return nil, &CallError{Func: c.name, Message: fmt.Sprintf("%q is not an %s", word, typeName(params[i]))}
+			return nil, &CallError{Func: c.name, Message: fmt.Sprintf("%q is not an %s", word, params[i])}
 		}
 	}
 	if err := in.callExport(c, f.name, stack); err != nil {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/wrun-dev/wrun/host/internal/grant"
@@ -26,7 +27,7 @@ type options struct {
 	network     imports.Network
 	memoryLimit *uint64
 	callTime    *time.Duration
-	// onDemand keeps the component from starting in a scope until it is called.
+	// onDemand marks a built-in that nobody named. It starts in a scope when it is called.
 	onDemand bool
 }
 
@@ -104,15 +105,23 @@ func (o *options) mayCall(name string) bool {
 	})
 }
 
+// mayReach reports whether mayCall could be true of a name with that first part.
+func (o *options) mayReach(first string) bool {
+	return slices.ContainsFunc(o.calls, func(pattern string) bool {
+		if wild := strings.IndexAny(pattern, `*?[\`); wild >= 0 && strings.HasPrefix(first, pattern[:wild]) {
+			return true
+		}
+		return firstPart(pattern) == first
+	})
+}
+
 // assignments returns WithParams' values under their full names.
 func (o *options) assignments(owner string) []param.Assignment {
-	var list []param.Assignment
-	for _, name := range slices.Sorted(maps.Keys(o.params)) {
-		full := name
-		if prefix, _ := splitName(name); prefix == "" {
-			full = owner + "." + name
+	list := assignmentsOf(o.params)
+	for i, a := range list {
+		if !strings.Contains(a.Name, ".") {
+			list[i].Name = owner + "." + a.Name
 		}
-		list = append(list, param.Assignment{Name: full, Text: o.params[name]})
 	}
 	return list
 }

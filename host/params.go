@@ -21,7 +21,7 @@ func (rt *Runtime) Params() Params { return Params{rt} }
 
 // Get describes a param. An unknown name gives a [*ParamError].
 func (p Params) Get(name string) (ParamInfo, error) {
-	if err := p.rt.loadBuiltinsFor(p.rt.life, name); err != nil {
+	if err := p.rt.loadBuiltinsFor(p.rt.life, param.Assignment{Name: name}); err != nil {
 		return ParamInfo{}, err
 	}
 	params := p.rt.registry.Load().params
@@ -42,8 +42,9 @@ func (p Params) All() []ParamInfo {
 }
 
 // Set changes a param. A call in progress keeps the old value, and every later
-// call has the new one. But while jobs run, the change takes effect, in every scope,
-// only when their ranks next agree on a point, and Set does not wait for that.
+// call has the new one. But if a running job uses the component (see [Job]), the
+// change takes effect, in every scope, only when the ranks next agree on a point.
+// Set does not wait for that.
 func (p Params) Set(name, value string) error {
 	_, err := p.request(p.rt.life, map[string]string{name: value})
 	return err
@@ -53,61 +54,62 @@ func (p Params) Set(name, value string) error {
 // have taken the change. If ctx ends first, the change goes on waiting and the
 // error matches [ErrPending].
 func (p Params) Apply(ctx context.Context, values map[string]string) error {
-	done, err := p.request(ctx, values)
-	if err != nil || done == nil {
+	outcome, err := p.request(ctx, values)
+	if err != nil || outcome == nil {
 		return err
 	}
 	select {
-	case err := <-done:
+	case err := <-outcome:
 		return err
 	case <-ctx.Done():
 		return because(ErrPending, "the change is waiting for the ranks to reach a step or a collective")
 	}
 }
 
-func (p Params) request(ctx context.Context, values map[string]string) (done <-chan error, _ error) {
-	e := edit{Layer: param.Layer{Kind: param.Changed}}
+func (p Params) request(ctx context.Context, values map[string]string) (outcome <-chan error, _ error) {
+	return p.rt.requestChange(ctx, change{param.Layer{Kind: param.Changed}, assignmentsOf(values)})
+}
+
+// assignmentsOf lists values in the order of their names.
+func assignmentsOf(values map[string]string) []param.Assignment {
+	var list []param.Assignment
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		e.Assignments = append(e.Assignments, param.Assignment{Name: name, Text: values[name]})
+		list = append(list, param.Assignment{Name: name, Text: values[name]})
 	}
-	return p.rt.requestChange(ctx, e)
+	return list
 }
 
 // initialParams gathers the sources that config names and declares the host's own.
 func initialParams(config *Config) (*param.Set, error) {
-	var defaults []param.Assignment
-	for _, name := range slices.Sorted(maps.Keys(config.Defaults)) {
-		defaults = append(defaults, param.Assignment{Name: name, Text: config.Defaults[name]})
-	}
 	flags, err := param.FromFlags(config.Params)
 	if err != nil {
 		return nil, err
 	}
-	edits := []edit{
-		{param.Layer{Kind: param.Default}, defaults},
+	sources := []change{
+		{param.Layer{Kind: param.Default}, assignmentsOf(config.Defaults)},
 		{param.Layer{Kind: param.Environment}, param.FromEnviron(config.Environ)},
 		{param.Layer{Kind: param.Flag}, flags},
 	}
 	for _, layer := range fileLayers(config) {
-		e, err := readLayer(layer)
+		file, err := readLayer(layer)
 		if err != nil {
 			return nil, err
 		}
-		edits = append(edits, e)
+		sources = append(sources, file)
 	}
-	if !slices.ContainsFunc(edits, func(e edit) bool { return len(e.Assignments) > 0 || e.Layer.Name != "" }) {
+	if !slices.ContainsFunc(sources, func(c change) bool { return len(c.Assignments) > 0 || c.Layer.Name != "" }) {
 		return defaultParams()
 	}
-	return declareHost(edits)
+	return declareHost(sources)
 }
 
 // defaultParams is immutable, so the runtimes that set nothing can share it.
 var defaultParams = sync.OnceValues(func() (*param.Set, error) { return declareHost(nil) })
 
-func declareHost(edits []edit) (params *param.Set, err error) {
+func declareHost(sources []change) (params *param.Set, err error) {
 	params = new(param.Set)
-	for _, e := range edits {
-		if params, err = params.WithLayer(e.Layer, e.Assignments); err != nil {
+	for _, c := range sources {
+		if params, err = params.WithLayer(c.Layer, c.Assignments); err != nil {
 			return nil, err
 		}
 	}
@@ -128,13 +130,13 @@ func fileLayers(config *Config) []param.Layer {
 	return layers
 }
 
-func readLayer(layer param.Layer) (edit, error) {
+func readLayer(layer param.Layer) (change, error) {
 	data, err := bounded.ReadFile(layer.Name, param.MaxFileSize)
 	if err != nil && (layer.Kind == param.File || !errors.Is(err, fs.ErrNotExist)) {
-		return edit{}, &ParamError{Err: fmt.Errorf("params file: %w", err)}
+		return change{}, &ParamError{Err: fmt.Errorf("params file: %w", err)}
 	}
 	assignments, err := param.ParseFile(layer.Name, data)
-	return edit{layer, assignments}, err
+	return change{layer, assignments}, err
 }
 
 // firstUnknown returns the error for a name that may not be unknown. If owner is

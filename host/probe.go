@@ -23,7 +23,7 @@ func (c *Component) probe(ctx context.Context, m *module) (*manifest, error) {
 	rt := c.rt
 	standIn := rt.newComponent(c.path, options{name: c.options.name, params: c.options.params, memoryLimit: c.options.memoryLimit})
 	standIn.name = c.name
-	scope := rt.newScope(context.Background(), nil, -1)
+	scope := rt.newScope(context.Background())
 	var output head
 	scope.stdin, scope.stdout, scope.stderr = nil, &output, &output
 	defer scope.Close()

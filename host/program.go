@@ -41,7 +41,7 @@ func (rt *Runtime) closeProgram(c *Component) {
 // could not go on with.
 func (rt *Runtime) checkRunnable(old, next *version) error {
 	c := old.component
-	for _, j := range rt.jobsWhere(c.usedBy) {
+	for _, j := range rt.jobsWhere(c.isIn) {
 		switch {
 		case j.program == c && old.step && !next.step:
 			return errors.New("it no longer has the step that its job runs")
@@ -55,7 +55,7 @@ func (rt *Runtime) checkRunnable(old, next *version) error {
 // checkCheckpointable refuses a version that would keep a state file from being written.
 func (rt *Runtime) checkCheckpointable(v *version) error {
 	c := v.component
-	jobs := rt.jobsWhere(func(j *job) bool { return j.spec.State != "" && c.usedBy(j) })
+	jobs := rt.jobsWhere(func(j *job) bool { return j.spec.State != "" && c.isIn(j) })
 	if v.checkpointReady() || len(jobs) == 0 && (rt.config.State == "" || !rt.defaultScope.sees(c)) {
 		return nil
 	}

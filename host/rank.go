@@ -14,7 +14,8 @@ import (
 
 func (j *job) newRank(index int) *Scope {
 	rt := j.rt
-	s := rt.newScope(j.running, j, j.world.First()+index)
+	s := rt.newScope(j.running)
+	s.job, s.rank = j, j.world.First()+index
 	s.mpi.rank = imports.NewRank(j.world, index)
 	if s.rank != 0 {
 		s.stdin = nil
@@ -52,7 +53,7 @@ func (j *job) runRank(index int) {
 	// The ranks' calls are stopped through their scopes, and need no watching.
 	ctx := context.WithoutCancel(j.running)
 	err := blameCheckpoint(j.spec.State, s.start(ctx, j.spec.Properties))
-	if err == nil {
+	if j.starting.Add(-1); err == nil {
 		err = j.runProgram(ctx, index)
 	}
 	exit, exited := errors.AsType[*ExitError](err)
@@ -63,13 +64,13 @@ func (j *job) runRank(index int) {
 	if err == nil && !exited && j.spec.State != "" {
 		err = j.keepFinalState(ctx, index)
 	}
-	if err == nil && j.running.Err() == nil {
+	if err == nil && !j.stopped() {
 		err = s.shut(ctx)
 	}
 	if err != nil {
 		j.fail(err)
 	}
-	if j.running.Err() == nil {
+	if !j.stopped() {
 		j.noteFinished(index)
 		s.mpi.rank.Leave()
 	}
@@ -94,7 +95,7 @@ func (j *job) runProgram(ctx context.Context, index int) error {
 		}
 		s.points.Add(1)
 		j.gate.pass(s)
-		if j.running.Err() != nil {
+		if j.stopped() {
 			return context.Cause(j.running)
 		}
 	}
@@ -160,7 +161,7 @@ func (j *job) checkpointAndStop(reason *StopError) {
 	}
 	ctx, cancel := context.WithTimeoutCause(j.running, grace, errors.New("the ranks took too long to end their step"))
 	defer cancel()
-	if err := j.checkpoint(ctx, j.state, func() { j.fail(reason) }); err != nil && j.running.Err() == nil {
+	if err := j.checkpoint(ctx, j.state, func() { j.fail(reason) }); err != nil && !j.stopped() {
 		j.rt.warnf("%s is not brought up to date: %v", j.spec.State, err)
 	}
 }

@@ -38,17 +38,23 @@ func (v *version) describe() string {
 	return "version " + v.version
 }
 
-// update publishes the registry that edit makes of a copy of the current one.
-func (rt *Runtime) update(edit func(r *registry) error) error {
+// publish replaces the registry by what next makes of it. next runs with rt.mu held.
+func (rt *Runtime) publish(next func(*registry) (*registry, error)) (before, after *registry, err error) {
 	rt.mu.Lock()
 	defer rt.mu.Unlock()
 	if rt.closed {
-		return errRuntimeClosed
+		return nil, nil, errRuntimeClosed
 	}
-	next, err := rt.registry.Load().edited(edit)
-	if err == nil {
-		rt.registry.Store(next)
+	before = rt.registry.Load()
+	if after, err = next(before); err == nil {
+		rt.registry.Store(after)
 	}
+	return before, after, err
+}
+
+// update publishes what edit makes of a copy of the registry.
+func (rt *Runtime) update(edit func(r *registry) error) error {
+	_, _, err := rt.publish(func(r *registry) (*registry, error) { return r.edited(edit) })
 	return err
 }
 

@@ -11,60 +11,68 @@ import (
 // scope, with its kept values. It is all or nothing: after an error the old
 // version goes on with its state. No call is lost, and none sees two versions.
 //
-// While a job runs, Reload waits until its ranks agree on a point to switch at. A
-// job whose program is this component, and is a plain main, starts again.
+// If a running job uses the component (see [Job]), Reload waits until its ranks
+// agree on a point to switch at. A job whose program is this component, and is a
+// plain main, starts again.
 func (c *Component) Reload(ctx context.Context) error {
 	if c.path == "" {
 		return fmt.Errorf("%s was loaded from bytes; use ReloadBytes", c.name)
 	}
-	return c.reloadPath(ctx, true)
+	return c.reloadFrom(ctx, c.readAgain)
 }
 
 // ReloadBytes is [Component.Reload] from a module in memory.
 func (c *Component) ReloadBytes(ctx context.Context, wasm []byte) error {
-	return c.reloadWith(ctx, func(ctx context.Context) error {
-		return c.refusal(c.reload(ctx, source{wasm: wasm, began: time.Now()}))
-	})
+	return c.reloadFrom(ctx, func(context.Context) (reading, error) { return reading{wasm: wasm, began: time.Now()}, nil })
 }
 
-// reloadWith tells of a new version once the next change is free to begin.
-func (c *Component) reloadWith(ctx context.Context, reload func(context.Context) error) error {
-	before := c.current()
-	err := c.change(ctx, reload)
-	if err == nil && c.current() != before {
-		c.rt.changed()
+var errUnchanged = errors.New("the module has not changed")
+
+// sourcesChanged is the watcher's callback for the component's files.
+func (c *Component) sourcesChanged() {
+	err := c.reloadFrom(c.rt.life, func(ctx context.Context) (reading, error) {
+		src, err := c.readAgain(ctx)
+		if err == nil && string(src.wasm) == c.current().module.key.wasm {
+			err = errUnchanged
+		}
+		return src, err
+	})
+	if !errors.Is(err, errUnchanged) {
+		c.rt.warnUnlessClosed(err)
+	}
+}
+
+// readAgain reads the component's path, and follows the files that it now depends on.
+func (c *Component) readAgain(ctx context.Context) (reading, error) {
+	src, err := c.read(ctx)
+	if len(src.files) > 0 {
+		c.rt.protected.SetSources(c, src.files)
+		if c.watch != nil {
+			c.watch.Set(src.files, src.began)
+		}
+	}
+	return src, err
+}
+
+// reloadFrom tells of the new version once the next reload is free to begin.
+func (c *Component) reloadFrom(ctx context.Context, read func(context.Context) (reading, error)) error {
+	err := c.exclusively(ctx, func(ctx context.Context) error {
+		src, err := read(ctx)
+		if err == nil {
+			err = c.reload(ctx, src, c.rt.perform)
+		}
+		if err != nil {
+			return &LoadError{c.name, &reloadError{c.current(), err}}
+		}
+		return nil
+	})
+	if err == nil {
+		c.rt.notify()
 	}
 	return err
 }
 
-// reloadPath reloads from the component's path; unless always, only new code.
-func (c *Component) reloadPath(ctx context.Context, always bool) error {
-	return c.reloadWith(ctx, func(ctx context.Context) error {
-		src, err := c.read(ctx)
-		if len(src.files) > 0 {
-			c.rt.protected.SetSources(c, src.files)
-			if c.watch != nil {
-				c.watch.Set(src.files, src.began)
-			}
-		}
-		if err != nil {
-			return c.refusal(err)
-		}
-		if !always && string(src.wasm) == c.current().module.key.wasm {
-			return nil
-		}
-		return c.refusal(c.reload(ctx, src))
-	})
-}
-
-// refusal words the error of a reload.
-func (c *Component) refusal(err error) error {
-	if err == nil {
-		return nil
-	}
-	return &LoadError{c.name, &reloadError{c.current(), err}}
-}
-
+// reloadError says why an old version goes on.
 type reloadError struct {
 	old *version
 	err error
@@ -77,14 +85,14 @@ func (e *reloadError) Error() string {
 	return fmt.Sprintf("%s not reloaded: %s; %s goes on%s", e.old.component.name, reason, e.old.describe(), details)
 }
 
-func (c *Component) reload(ctx context.Context, src source) error {
+func (c *Component) reload(ctx context.Context, src reading, perform performer) error {
 	rt := c.rt
 	old := c.current()
 	next, err := c.compile(ctx, src.wasm, !c.ranAsMain.Load())
 	if err != nil {
 		return err
 	}
-	if err := c.switchTo(ctx, old, next, src.wasm); err != nil {
+	if err := c.switchTo(ctx, old, next, perform); err != nil {
 		next.module.release()
 		return err
 	}
@@ -98,7 +106,7 @@ func (c *Component) reload(ctx context.Context, src source) error {
 	return nil
 }
 
-func (c *Component) switchTo(ctx context.Context, old, next *version, wasm []byte) error {
+func (c *Component) switchTo(ctx context.Context, old, next *version, perform performer) error {
 	rt := c.rt
 	if name := c.nameFor(next.name); name != c.name {
 		return fmt.Errorf("it is now named %s, and a reload cannot rename a component", name)
@@ -115,11 +123,11 @@ func (c *Component) switchTo(ctx context.Context, old, next *version, wasm []byt
 	if err := s.warmUp(ctx, draft); err != nil {
 		return err
 	}
-	return rt.perform(ctx, operation{
+	return perform(ctx, operation{
 		what:     "the reload of " + c.name,
 		concerns: c.usedBy,
 		parks:    func(j *job) bool { return !s.restarts(j) && !j.takesChangesAtCalls() },
-		message:  func() message { return message{Kind: doReload, Component: c.name, Wasm: wasm} },
+		order:    &message{Kind: doReload, Component: c.name, Wasm: next.module.key.wasm},
 		attempt:  s.attempt,
 	})
 }
@@ -144,7 +152,7 @@ func (s *swap) warmUp(ctx context.Context, draft *registry) error {
 			if spare, err = slot.first.instantiate(ctx, nil, s.next, draft); err == nil {
 				s.spares[slot] = spare
 			}
-		case job.takesChangesAtCalls() && !s.restarts(job):
+		case job.takesChangesAtCalls() && s.next.component.usedBy(job) && !s.restarts(job):
 			err = s.checkFit(ctx, slot.first)
 		}
 		if err != nil && !slot.closed.Load() {
@@ -164,7 +172,7 @@ func (s *swap) checkFit(ctx context.Context, seat *seat) error {
 	if in == nil || in.dead != nil {
 		return nil
 	}
-	values, err := in.save(frame{ctx: context.WithoutCancel(ctx), deadline: in.limit})
+	values, err := in.snapshot(ctx, nil)
 	if err == nil {
 		_, _, err = s.next.fit(values, func(string) []byte { return nil })
 	}
@@ -178,7 +186,7 @@ func (s *swap) attempt(ctx context.Context, vote func() error) error {
 	over := handover{rt: rt}
 	defer over.finish()
 	h, err := rt.hold(ctx, []*Component{c}, func(slot *slot) bool {
-		return slot.scope.job == nil || slot.scope.job.gate.closed()
+		return slot.scope.job == nil || slot.scope.job.parked.Load()
 	})
 	if err != nil {
 		return err
@@ -188,8 +196,8 @@ func (s *swap) attempt(ctx context.Context, vote func() error) error {
 	if err := checkIdle(slots); err != nil {
 		return err
 	}
-	publish := func(r *registry) error { return r.replace(s.next) }
-	draft, err := rt.registry.Load().edited(publish)
+	replace := func(r *registry) error { return r.replace(s.next) }
+	draft, err := rt.registry.Load().edited(replace)
 	if err != nil {
 		return err
 	}
@@ -203,11 +211,11 @@ func (s *swap) attempt(ctx context.Context, vote func() error) error {
 		} else if next, err = slot.first.instantiate(h.ctx, nil, s.next, draft); err != nil {
 			return h.explain(err)
 		}
-		if err := over.succeed(frame{ctx: h.ctx}, next); err != nil {
+		if err := over.prepare(frame{ctx: h.ctx}, next, (*seat).succession); err != nil {
 			return h.explain(err)
 		}
 	}
-	if err := s.commit(vote, publish); err != nil {
+	if err := s.commit(vote, replace); err != nil {
 		return err
 	}
 	for _, slot := range slots {
@@ -220,7 +228,7 @@ func (s *swap) attempt(ctx context.Context, vote func() error) error {
 }
 
 // commit publishes the new version if every process can.
-func (s *swap) commit(vote func() error, publish func(*registry) error) error {
+func (s *swap) commit(vote func() error, replace func(*registry) error) error {
 	rt := s.next.component.rt
 	restarts := rt.jobsWhere(s.restarts)
 	for _, j := range restarts {
@@ -235,7 +243,7 @@ func (s *swap) commit(vote func() error, publish func(*registry) error) error {
 	if err != nil {
 		return err
 	}
-	return rt.update(publish)
+	return rt.update(replace)
 }
 
 func (s *swap) finish() {
@@ -245,7 +253,7 @@ func (s *swap) finish() {
 }
 
 // catchUp moves a seat on to the component's current version. It serves the
-// ranks that take changes at their own next call, and so were not in the swap.
+// ranks that were not parked for the swap.
 func (s *seat) catchUp(ctx context.Context, caller *instance) {
 	c, old := s.slot.component, s.instance
 	v, r := c.retainCurrent()
@@ -260,7 +268,7 @@ func (s *seat) catchUp(ctx context.Context, caller *instance) {
 	defer over.finish()
 	next, err := s.instantiate(ctx, caller, v, r)
 	if err == nil {
-		err = over.succeed(frame{ctx: ctx, caller: caller}, next)
+		err = over.prepare(frame{ctx: ctx, caller: caller}, next, (*seat).succession)
 	}
 	if err != nil {
 		s.refused = v

@@ -103,13 +103,13 @@ type rankReport struct {
 // trapped hears that a call in the job has been unwound.
 func (j *job) trapped(in *instance, trap *engine.Trap, err error) {
 	j.mu.Lock()
-	if report := &j.reports[in.scope.rank-j.world.First()]; j.running.Err() != nil && !report.trapped {
+	if report := &j.reports[in.scope.rank-j.world.First()]; j.stopped() && !report.trapped {
 		report.trapped, report.stack = true, trap.Stack
 	}
 	j.mu.Unlock()
 	exit, exited := errors.AsType[*ExitError](err)
 	ownExit := exited && !exit.Aborted && in.version.component == j.program
-	if !ownExit && !in.forHost && in.phase != succeeding && j.running.Err() == nil {
+	if !ownExit && !in.forHost && in.phase != succeeding && !j.stopped() {
 		j.fail(err)
 	}
 }

@@ -61,7 +61,7 @@ type Runtime struct {
 	mu      sync.Mutex
 	scopes  map[*Scope]struct{} // from NewScope
 	jobs    []*job              // in the order of their start
-	waiting []*change           // of params, for jobs to reach a point
+	batches []*batch            // that wait for jobs, the oldest first
 	state   *stateFile          // of the default scope
 	checked bool                // the names of params have been checked against a full set of components
 	closed  bool
@@ -108,7 +108,7 @@ func New(config Config) (*Runtime, error) {
 	rt.stdout, rt.stderr = lines.NewPair(config.Stdout, config.Stderr)
 	rt.life, rt.end = context.WithCancelCause(context.Background())
 	rt.closeOnce = sync.OnceValue(rt.close)
-	rt.defaultScope = rt.newScope(context.Background(), nil, -1)
+	rt.defaultScope = rt.newScope(context.Background())
 	rt.defaultScope.open.Store(!config.ManualStart)
 	if config.Watch && !rt.crew.follows() {
 		rt.watcher = watch.New(rt.log)
@@ -228,7 +228,8 @@ func join(ctx context.Context, others ...context.Context) (context.Context, cont
 	}
 }
 
-func (rt *Runtime) changed() {
+// notify tells the embedder of a reload or a change.
+func (rt *Runtime) notify() {
 	if rt.config.OnChange != nil {
 		rt.config.OnChange()
 	}

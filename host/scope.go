@@ -39,7 +39,6 @@ type Scope struct {
 	draining atomic.Bool
 	// properties has those that each component took. It is set before open.
 	properties map[*Component][]Property
-	available  sync.Map // of availability, by *Component
 	mpi        scopeMPI
 	events     events
 
@@ -53,11 +52,9 @@ type Scope struct {
 	closed bool
 }
 
-func (rt *Runtime) newScope(ctx context.Context, job *job, rank int) *Scope {
-	s := &Scope{
-		rt: rt, job: job, rank: rank, slots: map[*Component]*slot{},
-		stdout: rt.stdout, stderr: rt.stderr,
-	}
+// newScope returns a scope without instances, whose life ends with ctx.
+func (rt *Runtime) newScope(ctx context.Context) *Scope {
+	s := &Scope{rt: rt, rank: -1, slots: map[*Component]*slot{}, stdout: rt.stdout, stderr: rt.stderr}
 	if rt.stdin != nil {
 		s.stdin = rt.stdin
 	}
@@ -70,7 +67,7 @@ func (rt *Runtime) newScope(ctx context.Context, job *job, rank int) *Scope {
 // property that nobody claims is an error, and the first failure of a claim or a
 // start hook undoes the whole scope.
 func (rt *Runtime) NewScope(ctx context.Context, properties ...Property) (*Scope, error) {
-	s := rt.newScope(context.Background(), nil, -1)
+	s := rt.newScope(context.Background())
 	rt.mu.Lock()
 	if rt.closed {
 		rt.mu.Unlock()

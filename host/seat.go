@@ -91,7 +91,7 @@ func (s *seat) ready(ctx context.Context, caller *instance, r *registry) (*insta
 	}
 	in := s.instance
 	if in.adopt(r) {
-		if _, err := in.hook(frame{ctx: ctx, caller: caller, deadline: in.limit}, abi.HookParams, []byte{1}); err != nil {
+		if _, err := in.hook(frame{ctx: ctx, caller: caller, limit: in.callTime}, abi.HookParams, []byte{1}); err != nil {
 			return nil, err
 		}
 	}
@@ -124,22 +124,23 @@ func (s *seat) start(ctx context.Context, caller *instance, v *version, r *regis
 	if err != nil {
 		return fmt.Errorf("%s%s: %w", rankPrefix(scope.rank), c.name, err)
 	}
-	why := abi.StartFresh
-	values, restored := scope.restored(c)
-	if restored && !s.started {
-		why = abi.StartRestored
+	from := origin{why: abi.StartFresh}
+	if values, ok := scope.restored(c); ok {
+		from = origin{why: abi.StartRestored, values: values}
 	}
-	call := frame{ctx: ctx, caller: caller, deadline: in.limit}
+	call := frame{ctx: ctx, caller: caller, limit: in.callTime}
 	if scope.job != nil {
-		call.deadline = 0 // It may wait for other ranks.
+		call.limit = 0 // It may wait for other ranks.
 	}
-	dropped, err := in.start(call, why, values)
+	dropped, err := in.start(call, from)
 	if err != nil {
 		scope.discardLater(in)
 		return err
 	}
 	scope.forgetRestored(c)
-	scope.rt.reportDropped(c, dropped, scope.rank <= 0)
+	if len(dropped) > 0 && scope.rank <= 0 {
+		scope.rt.log.Warn(describeDropped(c, dropped))
+	}
 	s.instance, s.started = in, true
 	return nil
 }
@@ -150,9 +151,9 @@ func (s *seat) stop(ctx context.Context) error {
 	if in == nil || in.dead != nil || in.life.Err() != nil {
 		return nil
 	}
-	call := frame{ctx: ctx, deadline: in.seen.settings.reloadTime}
-	if in.scope.job != nil && !in.scope.job.gate.closed() {
-		call.deadline = 0 // It may wait for other ranks.
+	call := frame{ctx: ctx, limit: in.seen.settings.reloadTime}
+	if in.scope.job != nil && !in.scope.job.parked.Load() {
+		call.limit = 0 // It may wait for other ranks.
 	}
 	_, err := in.hook(call, abi.HookStop, nil)
 	if in.dead == nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/wrun-dev/wrun/abi"
 	"github.com/wrun-dev/wrun/host/internal/file"
 	"github.com/wrun-dev/wrun/host/internal/imports"
+	"github.com/wrun-dev/wrun/host/internal/param"
 )
 
 // services is an instance as its imports see it. It implements [imports.Host].
@@ -59,39 +60,55 @@ func (in *services) Param(index int) ([]byte, error) {
 }
 
 // visible finds a param that the instance may see.
-func (in *services) visible(name string) (*registry, string, error) {
+func (in *services) visible(name string) (param.Param, error) {
 	if in.phase == registering {
-		return nil, "", errRegistering
+		return param.Param{}, errRegistering
 	}
-	c, r := in.version.component, in.seen
-	p, ok := r.params.Lookup(name)
-	if ok && p.Owner == c.name {
-		return r, p.Name, nil
+	c := in.version.component
+	if p, ok := in.seen.params.Lookup(name); ok && p.Owner == c.name {
+		return p, nil
 	}
-	if job := in.scope.job; job == nil || job.program != c || ok && (p.Owner == hostName || p.Secret) {
-		return nil, "", abi.Errorf(abi.ErrAccess, "%s: %s may not use that param", name, c.name)
+	if job := in.scope.job; job != nil && job.program == c {
+		params := job.registryForOthers(in.seen).params
+		p, ok := params.Lookup(name)
+		if !ok {
+			return p, abi.Errorf(abi.ErrNotFound, "%w", params.NotFound(name))
+		}
+		if p.Owner != hostName && !p.Secret {
+			return p, nil
+		}
 	}
-	if !ok {
-		return nil, "", abi.Errorf(abi.ErrNotFound, "%w", r.params.NotFound(name))
+	return param.Param{}, abi.Errorf(abi.ErrAccess, "%s: %s may not use that param", name, c.name)
+}
+
+// registryForOthers returns the registry in which a program, which has seen that one,
+// reads the params of other components. From now on, changes of those wait for the job.
+func (j *job) registryForOthers(seen *registry) *registry {
+	if !j.readsOthers.Load() {
+		j.rt.mu.Lock()
+		j.readsOthers.Store(true)
+		j.rt.mu.Unlock()
 	}
-	return r, p.Name, nil
+	if j.takesChangesAtCalls() {
+		return seen
+	}
+	return j.rt.registry.Load() // Some ranks may not have seen a change that did not wait.
 }
 
 func (in *services) ReadParam(name string) (string, error) {
-	r, name, err := in.visible(name)
+	p, err := in.visible(name)
 	if err != nil {
 		return "", err
 	}
-	p, _ := r.params.Lookup(name)
 	return formatParam(p), nil
 }
 
 func (in *services) WriteParam(name, value string) error {
-	_, name, err := in.visible(name)
+	p, err := in.visible(name)
 	if err != nil {
 		return err
 	}
-	if err := in.scope.rt.Params().Set(name, value); err != nil {
+	if err := in.scope.rt.Params().Set(p.Name, value); err != nil {
 		return abi.Errorf(abi.ErrArg, "%w", err)
 	}
 	return nil

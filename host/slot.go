@@ -26,6 +26,8 @@ type slot struct {
 
 	pool
 	lookups lookups
+	// available is what a member of a framework last answered.
+	available atomic.Pointer[availability]
 }
 
 // slotFor returns the component's slot in the scope, making it if need be.
@@ -33,10 +35,10 @@ func (s *Scope) slotFor(ctx context.Context, c *Component) (*slot, error) {
 	if found := s.findSlot(c); found != nil {
 		return found, nil
 	}
-	if err := c.gate.Take(ctx); err != nil {
+	if err := c.door.Take(ctx); err != nil {
 		return nil, err
 	}
-	defer c.gate.Release()
+	defer c.door.Release()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if found := s.slots[c]; found != nil {

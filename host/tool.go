@@ -80,7 +80,7 @@ func (s *Scope) tellTools(ctx context.Context, caller *instance) {
 		err := s.withSeat(ctx, caller, v.component, func(seat *seat) error {
 			in, err := seat.ready(ctx, caller, s.rt.registry.Load())
 			if err == nil {
-				_, err = in.hook(frame{ctx: ctx, caller: caller, deadline: in.limit}, abi.HookTool, records)
+				_, err = in.hook(frame{ctx: ctx, caller: caller, limit: in.callTime}, abi.HookTool, records)
 			}
 			return err
 		})

@@ -14,21 +14,12 @@ import (
 	"github.com/wrun-dev/wrun/internal/watch"
 )
 
-// sourcesChanged is the watcher's callback for the component's files.
-func (c *Component) sourcesChanged() { c.rt.warnUnlessClosed(c.reloadPath(c.rt.life, false)) }
-
-func (rt *Runtime) warnUnlessClosed(err error) {
-	if !errors.Is(err, ErrClosed) {
-		rt.warnIf(err)
-	}
-}
-
 func (rt *Runtime) watchParamFiles(since time.Time) {
 	for _, layer := range fileLayers(&rt.config) {
 		rt.watcher.Add(func() {
-			e, err := readLayer(layer)
+			c, err := readLayer(layer)
 			if err == nil {
-				_, err = rt.requestChange(rt.life, e)
+				_, err = rt.requestChange(rt.life, c)
 			}
 			if err != nil && !errors.Is(err, ErrClosed) {
 				rt.warnf("params not changed: %v", err)
@@ -120,7 +111,7 @@ func (f *folder) changed() {
 	}
 	for _, c := range components {
 		rt.infof("%s loaded", c.name)
-		rt.changed()
+		rt.notify()
 	}
 	// A file that failed may be half written.
 	f.watch.Set(slices.AppendSeq([]string{f.dir}, maps.Keys(failed)), began)
@@ -143,7 +134,7 @@ func (f *folder) unloadIfGone(path string) {
 	f.mu.Unlock()
 	if f.rt.warnUnlessClosed(err); err == nil {
 		f.rt.infof("%s unloaded", c.name)
-		f.rt.changed()
+		f.rt.notify()
 		f.changed() // A file that was renamed can have the name now.
 	}
 }

@@ -79,9 +79,9 @@ func newAlarm(in *instance) *alarm {
 			in.stop(cause)
 		}
 	}
-	if limit := in.deadline; limit > 0 {
+	if limit := in.limit; limit > 0 {
 		name := "host.call_time"
-		if limit != in.limit {
+		if limit != in.callTime {
 			name = "host.reload_time"
 		}
 		timer := time.AfterFunc(limit, func() { fire(because(ErrCallTime, "it ran for longer than %v (%s)", limit, name)) })
