@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"path/filepath"
@@ -29,15 +30,14 @@ func (a *app) buildCommand() *cobra.Command {
 }
 
 func (a *app) build(ctx context.Context, source, output string) error {
-	builder, err := a.newBuilder()
-	if err != nil {
+	if err := a.findCache(); err != nil {
 		return err
 	}
-	wasm, inputs, err := a.read(ctx, builder, source)
+	wasm, inputs, err := a.read(ctx, source)
 	if err != nil {
 		return usageError{err}
 	}
-	if !strings.HasPrefix(string(wasm[:min(len(wasm), 4)]), "\x00asm") {
+	if !bytes.HasPrefix(wasm, []byte("\x00asm")) {
 		return usagef("%s is neither a module nor source in a language that wrun builds", source)
 	}
 	if output == "" || isFolder(output) {
@@ -72,23 +72,6 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// newBuilder returns a builder with the cache that run and call would use.
-func (a *app) newBuilder() (*build.Builder, error) {
-	rt, builder, err := a.newRuntime(new(paramFlags).config())
-	if err != nil {
-		return nil, err
-	}
-	return builder, rt.Close()
-}
-
-func (a *app) ccCommand() *cobra.Command {
-	return a.compilerCommand(build.C, "cc [ARG...]", "Compile C, in place of mpicc")
-}
-
-func (a *app) cxxCommand() *cobra.Command {
-	return a.compilerCommand(build.CXX, "c++ [ARG...]", "Compile C++, in place of mpicxx")
-}
-
 func (a *app) compilerCommand(dialect build.Dialect, use, short string) *cobra.Command {
 	return &cobra.Command{
 		Use:                   use,
@@ -97,12 +80,11 @@ func (a *app) compilerCommand(dialect build.Dialect, use, short string) *cobra.C
 		DisableFlagParsing:    true,
 		DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			builder, err := a.newBuilder()
-			if err != nil {
+			if err := a.findCache(); err != nil {
 				return err
 			}
 			ctx, _ := untilSignal(cmd.Context())
-			status, err := builder.RunCC(ctx, build.CC{Dialect: dialect, Args: args, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
+			status, err := a.builder.RunCC(ctx, build.CC{Dialect: dialect, Args: args, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
 			if err != nil {
 				return orCause(ctx, usageError{err})
 			}

@@ -43,9 +43,8 @@ func (a *app) callCommand() *cobra.Command {
 				}
 				p.stdin = os.Stdin
 			}
-			return a.inSession(cmd.Context(), p, func(ctx context.Context, s *session) error {
-				return orCause(ctx, s.call(ctx, name, words, lines))
-			})
+			p.work = func(ctx context.Context, s *session) error { return orCause(ctx, s.call(ctx, name, words, lines)) }
+			return a.carryOut(cmd.Context(), p)
 		},
 	}
 	cmd.Flags().BoolVar(&lines, "lines", false, "make a call for each line of input, and print a line for each reply")
@@ -67,7 +66,7 @@ func (s *session) call(ctx context.Context, name string, words []string, lines b
 		return usageError{err}
 	}
 	if err := s.rt.Start(ctx); err != nil {
-		return err
+		return s.failedToStart(ctx, err)
 	}
 	if lines {
 		return s.callLines(ctx, f)

@@ -44,7 +44,7 @@ func (a *app) completeCall(cmd *cobra.Command, args []string, typed string) ([]c
 	}
 	var offers []cobra.Completion
 	if len(args) == 1 {
-		if info, err := a.inspect(cmd.Context(), new(paramFlags), args); err == nil {
+		if info, err := a.inspect(cmd.Context(), paramFlags{}, args); err == nil {
 			c := info.Components[0]
 			for _, f := range c.Funcs {
 				offers = append(offers, offer(strings.TrimPrefix(f.Name, c.Name+"."), f.Doc))
@@ -64,9 +64,9 @@ func (a *app) completeParams(cmd *cobra.Command, args []string, typed string) ([
 	if paths = slices.Compact(paths); len(paths) == 0 {
 		paths = []string{"."}
 	}
-	info, err := a.inspect(cmd.Context(), new(paramFlags), paths)
+	info, err := a.inspect(cmd.Context(), paramFlags{}, paths)
 	if err != nil {
-		if info, err = a.inspect(cmd.Context(), new(paramFlags), nil); err != nil {
+		if info, err = a.inspect(cmd.Context(), paramFlags{}, nil); err != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
 	}

@@ -1,10 +1,7 @@
 package main
 
 import (
-	"errors"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -98,30 +95,6 @@ func (f *sessionFlags) grants() ([]host.Option, error) {
 		options = append(options, host.AllowNet(address))
 	}
 	return options, nil
-}
-
-// config returns a Config with every source of params, and the command's defaults.
-func (f *paramFlags) config() host.Config {
-	config := host.Config{
-		ManualStart:        true,
-		Params:             f.values,
-		Environ:            os.Environ(),
-		ParamFiles:         f.files,
-		OptionalParamFiles: []string{"/etc/wrun/params.conf"},
-		Defaults:           map[string]string{"host.memory_limit": "4G", "host.call_time": "0"},
-	}
-	// Without a home folder there is no file of the user's, and nothing is cached.
-	if dir, err := os.UserConfigDir(); err == nil {
-		// Nor is there in another's home folder, which sudo -u leaves in HOME.
-		path := filepath.Join(dir, "wrun", "params.conf")
-		if _, err := os.Stat(path); !errors.Is(err, fs.ErrPermission) {
-			config.OptionalParamFiles = append(config.OptionalParamFiles, path)
-		}
-	}
-	if dir, err := os.UserCacheDir(); err == nil {
-		config.Defaults["host.cache_dir"] = filepath.Join(dir, "wrun")
-	}
-	return config
 }
 
 // rewriteNP turns mpirun's -np, which pflag would read as -n p, into --ranks.

@@ -24,7 +24,7 @@ func (a *app) infoCommand() *cobra.Command {
 		ValidArgsFunction: completeComponent,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, _ := untilSignal(cmd.Context())
-			info, err := a.inspect(ctx, &flags, args)
+			info, err := a.inspect(ctx, flags, args)
 			switch {
 			case err != nil:
 				return orCause(ctx, err)
@@ -43,8 +43,8 @@ func (a *app) infoCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) inspect(ctx context.Context, flags *paramFlags, paths []string) (*host.Info, error) {
-	rt, _, err := a.newRuntime(flags.config())
+func (a *app) inspect(ctx context.Context, flags paramFlags, paths []string) (*host.Info, error) {
+	rt, err := a.newRuntime(flags.config())
 	if err != nil {
 		return nil, err
 	}

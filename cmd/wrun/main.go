@@ -13,11 +13,13 @@ import (
 	"golang.org/x/term"
 
 	"github.com/wrun-dev/wrun/cmd/wrun/internal/console"
+	"github.com/wrun-dev/wrun/sdk/build"
 )
 
 // app is what the commands share.
 type app struct {
 	console        *console.Console
+	builder        build.Builder // see newRuntime
 	quiet, verbose bool
 	// parsed says that the command line has been accepted.
 	parsed bool
@@ -64,7 +66,9 @@ func (a *app) rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root.AddCommand(
 		a.runCommand(), a.callCommand(), a.infoCommand(),
-		newCommand(), a.buildCommand(), a.ccCommand(), a.cxxCommand(),
+		newCommand(), a.buildCommand(),
+		a.compilerCommand(build.C, "cc [ARG...]", "Compile C, in place of mpicc"),
+		a.compilerCommand(build.CXX, "c++ [ARG...]", "Compile C++, in place of mpicxx"),
 		psCommand(), getCommand(), a.setCommand(), a.checkpointCommand(),
 		versionCommand(),
 	)

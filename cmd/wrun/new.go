@@ -32,14 +32,14 @@ func newCommand() *cobra.Command {
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 2 || args[1] == "" {
-				return usageError{fmt.Errorf("new takes a language (%s) and a folder", choices)}
+				return usagef("new takes a language (%s) and a folder", choices)
 			}
 			i, dir := slices.Index(names, strings.ToLower(args[0])), args[1]
 			if i < 0 {
-				return usageError{fmt.Errorf("new: no template for %q; the languages are %s", args[0], choices)}
+				return usagef("new: no template for %q; the languages are %s", args[0], choices)
 			}
 			if err := languages[i].Create(dir); err != nil {
-				return usageError{fmt.Errorf("new: %w", err)}
+				return usagef("new: %w", err)
 			}
 			fmt.Fprintf(cmd.ErrOrStderr(), "wrun: made %s; run this, then edit %s\n  wrun call --watch %s greet world\n",
 				dir, filepath.Join(dir, languages[i].Source), shellWord(dir))

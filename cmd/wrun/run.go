@@ -25,7 +25,8 @@ func (a *app) runCommand() *cobra.Command {
 				return usagef("-n %d: a process runs from 1 to %d ranks", ranks, host.MaxRanks)
 			}
 			p := plan{flags: &flags, component: args[0], ranks: ranks, stdin: os.Stdin}
-			return a.inSession(cmd.Context(), p, func(ctx context.Context, s *session) error { return s.run(ctx, args[1:]) })
+			p.work = func(ctx context.Context, s *session) error { return s.run(ctx, args[1:]) }
+			return a.carryOut(cmd.Context(), p)
 		},
 	}
 	cmd.Flags().IntVarP(&ranks, "ranks", "n", 1, "run `N` ranks, which may be more than there are cores; also -np")

@@ -19,114 +19,96 @@ import (
 	"github.com/wrun-dev/wrun/sdk/build"
 )
 
-// newRuntime returns a runtime that takes source as well as modules, and the
-// builder that it uses.
-func (a *app) newRuntime(config host.Config) (*host.Runtime, *build.Builder, error) {
-	config.Logger = a.console.Logger()
-	builder := &build.Builder{Logger: config.Logger}
-	config.Source = func(ctx context.Context, path string) ([]byte, []string, error) {
-		return a.read(ctx, builder, path)
-	}
-	rt, err := host.New(config)
-	if err != nil {
-		return nil, nil, err
-	}
-	cacheDir, err := rt.Params().Get("host.cache_dir")
-	if err != nil {
-		return nil, nil, errors.Join(err, rt.Close())
-	}
-	builder.CacheDir = cacheDir.Text
-	return rt, builder, nil
-}
-
-func (a *app) read(ctx context.Context, builder *build.Builder, path string) ([]byte, []string, error) {
-	defer a.console.Busy("building " + path)()
-	return builder.Read(ctx, path)
-}
-
-// plan is how run and call differ in the session that they need.
+// plan is what run and call ask of a session.
 type plan struct {
 	flags     *sessionFlags
 	component string
 	ranks     int       // 0 for calls
 	stdin     io.Reader // the guests'
+	work      func(context.Context, *session) error
+}
+
+// setting is what all the sessions of a command share.
+type setting struct {
+	*app
+	plan
+	grants         []host.Option
+	properties     []host.Property
+	stdout, stderr *output
+	stop           context.CancelCauseFunc
 }
 
 // session is a runtime with all that the command line names loaded.
 type session struct {
-	*app
-	plan
-	rt         *host.Runtime
-	main       *host.Component
-	properties []host.Property
-	stdout     *output
-	started    time.Time
-	changed    chan struct{} // holds a token after a reload or a change
+	*setting
+	started  time.Time
+	rt       *host.Runtime
+	main     *host.Component
+	timeline *trace.File   // nil without --trace
+	changed  chan struct{} // holds a token after a reload or a change
+	sources  sources
+	// mendable says that the session has failed to start, and an edit may cure that.
+	mendable bool
 }
 
-// inSession runs work in a session, until it returns or is stopped by a signal,
-// the timeout or a closed pipe. It then writes the state and the trace.
-func (a *app) inSession(ctx context.Context, p plan, work func(context.Context, *session) error) (err error) {
-	s := &session{app: a, plan: p, started: time.Now(), changed: make(chan struct{}, 1)}
-	grants, err := p.flags.grants()
-	if err != nil {
+// carryOut runs a plan until it is done, or is stopped by a signal, the timeout or a
+// closed pipe. With --watch, code that does not start gets a new session at each save.
+func (a *app) carryOut(ctx context.Context, p plan) (err error) {
+	shared := &setting{app: a, plan: p}
+	if shared.grants, err = p.flags.grants(); err != nil {
 		return err
 	}
-	if s.properties, err = p.flags.properties(); err != nil {
+	if shared.properties, err = p.flags.properties(); err != nil {
 		return err
 	}
 	if p.flags.timeout < 0 {
 		return usagef("--timeout %v: it cannot be negative", p.flags.timeout)
 	}
-	ctx, stop := untilSignal(ctx)
-	config := s.config(ctx, stop)
-	var timeline *trace.File
-	if p.flags.trace != "" {
-		config.OnHostCall = func(call host.HostCall) { timeline.Add(call) }
-	}
-	if s.rt, _, err = a.newRuntime(config); err != nil {
-		return err
-	}
-	defer func() {
+	ctx, shared.stop = untilSignal(ctx)
+	shared.openOutputs(ctx)
+	for {
+		s := &session{setting: shared, started: time.Now(), changed: make(chan struct{}, 1)}
+		if s.rt, err = a.newRuntime(s.config()); err != nil {
+			return err
+		}
 		// The outcome is told before Close lets the other processes of a job exit,
 		// upon which a launcher may kill this one. The first failure gives the status.
-		err = exitWith(cmp.Or(a.report(err), a.report(s.rt.Close()), a.report(s.closeTrace(timeline))))
-	}()
-
-	sockets, errSockets := control.OpenDir()
-	if errSockets == nil {
-		grants = append(grants, host.AllowPorts(filepath.Join(string(sockets), "ports")))
+		status := cmp.Or(a.report(s.serve(ctx)), a.report(s.rt.Close()), a.report(s.closeTimeline()))
+		if !s.mendable {
+			return exitWith(status)
+		}
+		if err := s.awaitSave(ctx); err != nil {
+			return err
+		}
 	}
-	if err := s.loadAll(ctx, grants); err != nil {
-		return orCause(ctx, err)
-	}
-	if timeline, err = s.openTrace(); err != nil {
-		return err
-	}
-	if index, _ := s.rt.Process(); index == 0 {
-		defer s.listen(sockets, errSockets)()
-	}
-	if limit := p.flags.timeout; limit > 0 {
-		defer time.AfterFunc(limit, func() { stop(&statusError{statusTimeout, fmt.Sprint("timed out after ", limit)}) }).Stop()
-	}
-	return cmp.Or(work(ctx, s), s.stdout.err())
 }
 
-func (s *session) config(ctx context.Context, stop context.CancelCauseFunc) host.Config {
-	stdout, stderr, patience := newOutput(os.Stdout, stop), newOutput(os.Stderr, stop), 2*time.Second
+func (s *setting) openOutputs(ctx context.Context) {
+	patience := 2 * time.Second
 	if s.flags.state != "" {
 		patience = 30 * time.Second // a checkpoint is at stake
 	}
-	stdout.exitIfStalled(ctx, patience)
-	stderr.exitIfStalled(ctx, patience)
-	if stderr.saw = s.console.Saw; isTerminal(os.Stdout) && isTerminal(os.Stderr) {
-		stdout.saw = s.console.Saw
+	s.stdout, s.stderr = newOutput(os.Stdout, s.stop), newOutput(os.Stderr, s.stop)
+	s.stdout.exitIfStalled(ctx, patience)
+	s.stderr.exitIfStalled(ctx, patience)
+	if s.stderr.saw = s.console.Saw; isTerminal(os.Stdout) && isTerminal(os.Stderr) {
+		s.stdout.saw = s.console.Saw
 	}
-	s.stdout = stdout
+}
 
+// startTimeout starts the clock of --timeout.
+func (s *setting) startTimeout() (cancel func() bool) {
+	limit := s.flags.timeout
+	if limit == 0 {
+		return func() bool { return false }
+	}
+	return time.AfterFunc(limit, func() { s.stop(&statusError{statusTimeout, fmt.Sprint("timed out after ", limit)}) }).Stop
+}
+
+func (s *session) config() host.Config {
 	config := s.flags.params.config()
-	config.Stdin, config.Stdout, config.Stderr = s.stdin, stdout, stderr
-	config.Watch = s.flags.watch
+	config.Stdin, config.Stdout, config.Stderr = s.stdin, s.stdout, s.stderr
+	config.Watch, config.Source = s.flags.watch, s.sources.noting(s.read)
 	config.OnChange = func() {
 		select {
 		case s.changed <- struct{}{}:
@@ -135,6 +117,7 @@ func (s *session) config(ctx context.Context, stop context.CancelCauseFunc) host
 	}
 	if s.flags.trace != "" {
 		config.Protect = []string{s.flags.trace}
+		config.OnHostCall = func(call host.HostCall) { s.timeline.Add(call) }
 	}
 	if config.Join = s.ranks > 0; !config.Join {
 		config.Properties, config.State = s.properties, s.flags.state
@@ -142,31 +125,31 @@ func (s *session) config(ctx context.Context, stop context.CancelCauseFunc) host
 	return config
 }
 
-// openTrace returns nil without --trace. Each process of a job has a file of its own.
-func (s *session) openTrace() (*trace.File, error) {
-	path := s.flags.trace
-	if path == "" {
-		return nil, nil
+// serve loads the components and does the plan's work.
+func (s *session) serve(ctx context.Context) error {
+	grants := s.grants
+	sockets, errSockets := control.OpenDir()
+	if errSockets == nil {
+		grants = append(slices.Clip(grants), host.AllowPorts(filepath.Join(string(sockets), "ports")))
 	}
-	index, _ := s.rt.Process()
-	if ext := filepath.Ext(path); index > 0 {
-		path = fmt.Sprintf("%s.%d%s", path[:len(path)-len(ext)], index, ext)
+	if err := s.loadAll(ctx, grants); err != nil {
+		return s.failedToStart(ctx, err)
 	}
-	timeline, err := trace.Create(path, s.started)
-	if err != nil {
-		return nil, usagef("--trace: %w", err)
+	if err := s.openTimeline(); err != nil {
+		return err
 	}
-	return timeline, nil
+	if index, _ := s.rt.Process(); index == 0 {
+		defer s.listen(sockets, errSockets)()
+	}
+	defer s.startTimeout()()
+	return cmp.Or(s.work(ctx, s), s.stdout.err())
 }
 
-func (s *session) closeTrace(timeline *trace.File) error {
-	if timeline == nil {
-		return nil
-	}
-	if dropped := timeline.Dropped(); dropped > 0 {
-		s.console.Say(fmt.Sprintf("the trace is full, and lacks the last %d calls", dropped))
-	}
-	return timeline.Close()
+// failedToStart returns the error to end the session with, and notes whether another may follow.
+func (s *session) failedToStart(ctx context.Context, err error) error {
+	_, processes := s.rt.Process() // which can join only once
+	s.mendable = s.flags.watch && processes == 1 && ctx.Err() == nil && s.sources.couldMend(err)
+	return orCause(ctx, err)
 }
 
 func (s *session) loadAll(ctx context.Context, grants []host.Option) (err error) {
@@ -191,20 +174,4 @@ func looksBuiltin(name string) bool {
 	return slices.ContainsFunc(host.Builtins(), func(builtin string) bool {
 		return slices.Contains(strings.Split(builtin, "."), first)
 	})
-}
-
-// repeat runs work, and again after each reload or change, until ctx ends.
-func (s *session) repeat(ctx context.Context, work func() error) error {
-	for {
-		err := work()
-		if ctx.Err() != nil && err != nil {
-			return err
-		}
-		s.report(err)
-		select {
-		case <-s.changed:
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
 }

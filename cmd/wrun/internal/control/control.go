@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"time"
+
+	"github.com/wrun-dev/wrun/internal/private"
 )
 
 // Op is what a request asks for.
@@ -95,7 +97,7 @@ func makePrivate(dir string) error {
 	if err != nil {
 		return err
 	}
-	if !info.IsDir() || !isPrivate(info) {
+	if !info.IsDir() || !private.Is(info, private.FromAnything) {
 		return fmt.Errorf("%s is not a folder that only you can enter", dir)
 	}
 	return nil
