@@ -46,6 +46,7 @@ func (g *gate) pass(rank *Scope) {
 	opened := g.opened
 	g.mu.Unlock()
 	g.tell()
+	rank.mpi.rank.StepAside()
 	<-opened
 }
 
@@ -158,6 +159,8 @@ func (in *services) Agree() (changed bool, err error) {
 	}
 	return (*instance)(in).takeChanges()
 }
+
+func (in *services) Parking() bool { return in.scope.job != nil && in.scope.job.gate.wanted.Load() }
 
 // takeChanges is where a main parks, and sees new params.
 func (in *instance) takeChanges() (changed bool, err error) {

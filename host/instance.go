@@ -77,7 +77,7 @@ func (s *seat) instantiate(ctx context.Context, caller *instance, v *version, r 
 	in := &instance{seat: s, scope: scope, version: v, registered: new(imports.Manifest)}
 	in.env = imports.Env{Host: (*services)(in), System: s.slot.system, Network: c.options.network, Manifest: in.registered}
 	in.adopt(r)
-	config := engine.InstanceConfig{MemoryLimit: r.settings.memoryLimit, Crowded: scope.job != nil && scope.job.crowded}
+	config := engine.InstanceConfig{MemoryLimit: r.settings.memoryLimit, Crowded: scope.job != nil && scope.job.world.Crowded()}
 	if c.options.memoryLimit != nil {
 		config.MemoryLimit = *c.options.memoryLimit
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -54,16 +53,18 @@ type job struct {
 	spec    Job
 	program *Component
 	// main says that the program has no step.
-	main    bool
-	crowded bool
-	world   *comm.World
-	ranks   []*Scope // of this process
-	began   time.Time
+	main  bool
+	world *comm.World
+	ranks []*Scope // of this process
+	began time.Time
 
 	// running ends when the ranks are to stop, with the reason as its cause. talk,
 	// which is for the exchanges between processes, outlasts it in a restart.
 	running, talk context.Context
 	halt, silence context.CancelCauseFunc
+	// own is the context of the calls that ranks make on their own goroutines. Those are
+	// stopped through their scopes, and need no watching.
+	own context.Context
 	// interrupt asks for a checkpoint and then a stop.
 	interrupt context.CancelCauseFunc
 	// restarting and ending are set before the processes vote on that.
@@ -130,6 +131,7 @@ func (rt *Runtime) Run(ctx context.Context, spec Job) error {
 func (j *job) run(ctx context.Context) error {
 	j.talk, j.silence = context.WithCancelCause(context.WithoutCancel(ctx))
 	j.running, j.halt = context.WithCancelCause(j.talk)
+	j.own = &struct{ context.Context }{context.WithoutCancel(j.running)} // equal to no other
 	defer j.silence(errFinished)
 	defer j.closeState()
 	ctx, j.interrupt = context.WithCancelCause(ctx)
@@ -142,11 +144,7 @@ func (j *job) run(ctx context.Context) error {
 		j.helpers.Go(j.listen)
 	}
 	j.helpers.Go(func() { j.supervise(ctx) })
-	var ranks sync.WaitGroup
-	for i := range j.ranks {
-		ranks.Go(func() { j.runRank(i) })
-	}
-	ranks.Wait()
+	j.world.Run(j.runRank)
 	j.ranksFinished()
 	<-j.running.Done()
 	return j.dismantle()
@@ -170,7 +168,7 @@ func (j *job) admit(ctx context.Context) error {
 	case rt.crew.several() && len(rt.jobsWhere(anyJob)) > 0:
 		return errors.New("joined processes run one job at a time")
 	}
-	j.main, j.crowded = v.main, j.spec.Ranks > runtime.GOMAXPROCS(0)
+	j.main = v.main
 	j.program.ranAsMain.Store(j.main)
 	if err := j.checkCrew(ctx); err != nil {
 		return err
@@ -181,7 +179,6 @@ func (j *job) admit(ctx context.Context) error {
 		if config, err = rt.crew.cluster.World(ctx, j.spec.Ranks); err != nil {
 			return err
 		}
-		j.crowded = j.spec.Ranks > cmp.Or(config.Cores, runtime.GOMAXPROCS(0))
 	}
 	config.Fail = j.communicationFailed
 	j.makeRanks(comm.NewWorld(config))

@@ -50,8 +50,7 @@ func (j *job) runRank(index int) {
 	s := j.ranks[index]
 	defer j.gate.finish()
 	defer s.flushLines()
-	// The ranks' calls are stopped through their scopes, and need no watching.
-	ctx := context.WithoutCancel(j.running)
+	ctx := j.own
 	err := blameCheckpoint(j.spec.State, s.start(ctx, j.spec.Properties))
 	if j.starting.Add(-1); err == nil {
 		err = j.runProgram(ctx, index)

@@ -20,13 +20,23 @@ type services instance
 var errRegistering = abi.Errorf(abi.ErrTooEarly, "a component only registers while it is initialised; use its start hook")
 
 func (in *services) Context() context.Context {
-	if in.scope.job != nil && !in.stoppable {
-		return in.life
+	if in.scope.job != nil {
+		in.scope.mpi.rank.StepAside()
+	}
+	ctx, _ := in.Waits()
+	return ctx
+}
+
+func (in *services) Waits() (ctx context.Context, onRank bool) {
+	job := in.scope.job
+	onRank = job != nil && in.ctx == job.own
+	if job != nil && !in.stoppable {
+		return in.life, onRank
 	}
 	if in.blocked == nil {
 		in.blocked, in.unblock = join(in.ctx, (*instance)(in).lives()...)
 	}
-	return in.blocked
+	return in.blocked, onRank
 }
 
 func (in *services) Outlives(cause error) bool {

@@ -234,7 +234,7 @@ func (c *Comm) mayRunAhead(call *Collective) bool {
 
 // aheadLimit is lower where ranks spin, since there a wait costs less than a copy.
 func (w *World) aheadLimit() int64 {
-	if w.crowded {
+	if w.Crowded() {
 		return aheadLimit
 	}
 	return laneLimit

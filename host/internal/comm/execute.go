@@ -46,16 +46,17 @@ func (m *meeting) share(j job, parts int, bytes int64, r *Rank) {
 	s, w := m.space, m.space.world
 	m.start(j, parts)
 	// From here on the meeting may be over, and in use for another.
-	if !w.crowded || w.inviteSpinners(&m.work) < min(parts, w.config.Cores)-1 && bytes >= shareSleeping {
-		for _, seat := range s.local[:min(w.config.Cores+1, len(s.local))] {
-			if helper := s.seats[seat].rank; helper != r {
-				helper.invite(&m.work, helper.homeAmong(parts), bytes)
-			}
-		}
+	if w.Crowded() {
+		w.runInCrowd(&m.work, parts, bytes, r)
+		return
 	}
 	home := 0
-	if r != nil {
-		home = r.homeAmong(parts)
+	for i, seat := range s.local {
+		if helper := s.seats[seat].rank; helper == r {
+			home = i * parts / len(s.local)
+		} else {
+			helper.recruit(&m.work, i*parts/len(s.local), bytes)
+		}
 	}
 	m.run(home, r)
 }
@@ -80,7 +81,7 @@ func (m *meeting) runPart(part, parts int) {
 // pushes reports whether the work is cut by senders and not by receivers; see pushLimit.
 func (m *meeting) pushes(parts int) bool {
 	s := m.space
-	return m.shape.send&atEach != 0 && parts >= len(m.calls) && !s.world.crowded && !s.inter()
+	return m.shape.send&atEach != 0 && parts >= len(m.calls) && !s.world.Crowded() && !s.inter()
 }
 
 // push copies one stripe of each block that one rank sends.
@@ -157,7 +158,7 @@ func (m *meeting) finish(by *Rank) {
 	if len(s.processes) > 1 {
 		s.active.Add(-1)
 	}
-	if parts := min(int(w.awake.Load()), w.config.Cores, len(s.local)/2, maxParts); w.crowded && parts > 1 && !m.open {
+	if parts := min(w.config.Cores, len(s.local)/2, maxParts); w.Crowded() && parts > 1 && !m.open {
 		m.share(dismissal, parts, 0, by)
 		return
 	}
@@ -165,9 +166,8 @@ func (m *meeting) finish(by *Rank) {
 	dismissal.finish(by)
 }
 
-// dismissal is the job of ending a meeting's requests. Go runs a goroutine on the core
-// that wakes it, so if each core wakes the same ranks each time, they stay with their
-// caches.
+// dismissal is the job of ending a meeting's requests. A core that wakes its own ranks
+// finds them in its cache.
 type dismissal meeting
 
 func (d *dismissal) runPart(part, parts int) {

@@ -128,7 +128,7 @@ func eachPair(t *testing.T, body func(*Comm)) {
 
 type testCaller struct{ ctx context.Context }
 
-func (c *testCaller) Context() context.Context { return c.ctx }
+func (c *testCaller) Waits() (context.Context, bool) { return c.ctx, true }
 
 // cluster is the worlds of one job.
 type cluster struct {
@@ -165,8 +165,9 @@ func (c *cluster) fail(err error) {
 func (c *cluster) run(body func(*Comm)) error {
 	var ranks sync.WaitGroup
 	for _, w := range c.worlds {
-		for _, r := range w.ranks {
-			ranks.Go(func() {
+		ranks.Go(func() {
+			w.Run(func(index int) {
+				r := w.Rank(index)
 				defer r.Leave()
 				check(r.Enter(&testCaller{context.Background()}))
 				defer r.Exit()
@@ -177,7 +178,7 @@ func (c *cluster) run(body func(*Comm)) error {
 				}()
 				body(r.World())
 			})
-		}
+		})
 	}
 	ranks.Wait()
 	c.close()

@@ -17,6 +17,7 @@ import (
 
 	"github.com/wrun-dev/wrun/abi"
 	"github.com/wrun-dev/wrun/host/internal/datatype"
+	"github.com/wrun-dev/wrun/host/internal/sched"
 )
 
 const (
@@ -157,7 +158,7 @@ func (c *Comm) ReceiveNext(data *datatype.Buffer, source, tag int, status *Statu
 	}
 	if l.polled = l.read; !l.ready() {
 		r.inbox.mu.Unlock()
-		for i := 0; i < busyPolls && !l.ready(); {
+		for i := 0; i < sched.BusyPolls && !l.ready(); {
 			i++
 		}
 		r.inbox.mu.Lock()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/wrun-dev/wrun/abi"
 	"github.com/wrun-dev/wrun/host/internal/datatype"
+	"github.com/wrun-dev/wrun/host/internal/sched"
 )
 
 // meeting is one collective among the ranks of a space in this process. Each leaves
@@ -131,22 +132,11 @@ func (s *space) meeting(sequence uint64) *meeting {
 	return m
 }
 
-// lockBriefly takes a lock that ranks reach at the same moment and hold for less time
-// than the pauses between the tries of [sync.Mutex.Lock] last.
-func lockBriefly(mu *sync.Mutex) {
-	for range busyPolls {
-		if mu.TryLock() {
-			return
-		}
-	}
-	mu.Lock()
-}
-
 // arrive brings a request to its meeting. With open, it is a root's copy.
 func (q *Request) arrive(open bool) {
 	c, call, s := q.comm, q.part, q.comm.space
 	mine := call.signature()
-	lockBriefly(&s.mu)
+	sched.LockBriefly(&s.mu)
 	m := s.meeting(call.sequence)
 	call.meeting, m.calls[c.seat] = m, q
 	var mismatch error

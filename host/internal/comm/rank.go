@@ -2,9 +2,10 @@ package comm
 
 import (
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/sys/cpu"
+
+	"github.com/wrun-dev/wrun/host/internal/sched"
 )
 
 // Rank is one thread of a job. Its fields are grouped by who writes them, so that
@@ -17,13 +18,14 @@ type Rank struct {
 	full   atomic.Bool   // the backlog is used up
 	gone   atomic.Bool
 	lanes  atomic.Pointer[[]*lane]
+	task   *sched.Task // if the world is crowded
+	parks  bool        // it sleeps as a task, and not on wakeup
 	wakeup chan struct{}
 	_      cpu.CacheLinePad
 
 	// What others write to end or to shorten a wait.
-	need   atomic.Int32 // how many watched requests must end before a wakeup
-	home   atomic.Int32
-	offer  atomic.Pointer[work]
+	need atomic.Int32 // how many watched requests must end before a wakeup
+	helper
 	idle   atomic.Bool // it has polled in vain since Stalled last looked
 	broken atomic.Pointer[error]
 	_      cpu.CacheLinePad
@@ -33,35 +35,43 @@ type Rank struct {
 
 	// The rest belongs to whoever has the turn.
 	turn
-	done      <-chan struct{} // of the context that wakes the rank
-	unwatch   func() bool
-	waiting   string
-	patience  time.Duration
-	displaced int       // yields in a row that went to another thread
-	shyUntil  time.Time // see yield
-	vain      int       // polls since the last that found something
-	serial    uint32
-	out       []*lane // by the index of the receiver
-	spare     []*Request
-	open      int        // requests that have not been recycled
-	orphans   []*Request // nobody waits for these
-	sweepAt   int
-	ahead     []*Request // collectives that it has left before they were over
-	buffer    *sendBuffer
-	self      *Comm
-	prepared  *Collective
-	head      []byte // scratch for a frame
-	_         cpu.CacheLinePad
+	done     <-chan struct{} // of the context that wakes the rank
+	unwatch  func() bool
+	waiting  string
+	spinner  sched.Spinner
+	vain     int // polls since the last that found something
+	serial   uint32
+	out      []*lane // by the index of the receiver
+	spare    []*Request
+	open     int        // requests that have not been recycled
+	orphans  []*Request // nobody waits for these
+	sweepAt  int
+	ahead    []*Request // collectives that it has left before they were over
+	buffer   *sendBuffer
+	self     *Comm
+	prepared *Collective
+	head     []byte // scratch for a frame
+	_        cpu.CacheLinePad
 }
 
 func newRank(w *World, index int) *Rank {
-	r := &Rank{world: w, index: index, wakeup: make(chan struct{}, 1), patience: maxPatience}
+	r := &Rank{world: w, index: index, wakeup: make(chan struct{}, 1)}
+	r.spinner.Polls = w.eagerPolls()
 	r.shared = w.config.Fail == nil
 	r.lanes.Store(new([]*lane))
-	if !w.crowded {
+	if w.Crowded() {
+		r.task = w.crowd.Task(index)
+	} else {
 		r.out, r.inbox.lanes = make([]*lane, w.config.Ranks), make([]*lane, w.config.Ranks)
 	}
 	return r
+}
+
+// StepAside says that the rank is about to block in something other than communication.
+func (r *Rank) StepAside() {
+	if r.task != nil {
+		r.task.StepAside()
+	}
 }
 
 // World returns the communicator of the whole job.

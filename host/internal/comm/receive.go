@@ -166,9 +166,7 @@ func (c *Comm) Probe(name string, source, tag int, wait, take bool) (Probed, err
 	if take {
 		kind = matchedProbeRequest
 	}
-	if poll := r.world.config.Poll; poll != nil {
-		poll()
-	}
+	r.world.pollLinks()
 	q := c.newReceive(kind, name, &datatype.Buffer{}, source, tag)
 	r.inbox.mu.Lock()
 	r.drainLanes(r)

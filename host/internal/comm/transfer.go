@@ -1,6 +1,9 @@
 package comm
 
-import "github.com/wrun-dev/wrun/host/internal/datatype"
+import (
+	"github.com/wrun-dev/wrun/host/internal/datatype"
+	"github.com/wrun-dev/wrun/host/internal/sched"
+)
 
 // pushLimit is the most that is better copied by its sender alone. The sender has the
 // data in its cache; a rank that fetches it makes the sender pay again for each line
@@ -29,7 +32,7 @@ func (r *Rank) copyMessage(send, receive *Request, e envelope) {
 	if other != r {
 		parts = r.world.partsFor(effort, 2)
 	}
-	pushed := flat && size <= pushLimit && !r.world.crowded
+	pushed := flat && size <= pushLimit && !r.world.Crowded()
 	if parts == 1 || pushed && mine == send {
 		datatype.Copy(&receive.data, 0, &send.data, 0, size)
 		receive.completeBy(r)
@@ -42,23 +45,28 @@ func (r *Rank) copyMessage(send, receive *Request, e envelope) {
 	t := mine.transfer
 	t.send, t.receive = send, receive
 	home := 0
-	if pushed {
+	switch {
+	case pushed:
 		t.start(t, 1)
 		t.leaveTo(other)
-	} else {
+	case r.world.Crowded():
+		t.start(t, parts)
+		r.world.runInCrowd(&t.work, parts, effort, r)
+		return
+	default:
 		t.start(t, parts)
 		if r.index > other.index {
 			home = parts / 2
 		}
-		other.invite(&t.work, parts/2-home, effort)
+		other.recruit(&t.work, parts/2-home, effort)
 	}
 	t.run(home, r)
 }
 
 // leaveTo gives a rank that may be spinning a moment to take the work.
 func (w *work) leaveTo(r *Rank) {
-	r.invite(w, 0, 0)
-	for i := 0; i < 2*busyPolls && w.open.Load() != 0 && r.loadState().phase() == awake; {
+	r.invite(w, 0)
+	for i := 0; i < 2*sched.BusyPolls && w.open.Load() != 0 && r.loadState().phase() == awake; {
 		i++
 	}
 }

@@ -7,8 +7,9 @@ import (
 
 // Caller is whoever uses a rank. It owns the memory of the requests that it starts.
 type Caller interface {
-	// Context ends the caller's waits. It is asked for only before a sleep.
-	Context() context.Context
+	// Waits returns the context that ends the caller's waits. Steady says that it runs on
+	// the goroutine that [World.Run] gave the rank, and is not tied to a thread.
+	Waits() (ctx context.Context, steady bool)
 }
 
 // turn gives a rank one thread. A rank of a job has only one anyway, and takes the
@@ -37,7 +38,8 @@ func (t *turn) takeTurn(caller Caller) error {
 		if t.awoke == nil {
 			t.awoke = make(chan struct{})
 		}
-		awoke, ctx := t.awoke, caller.Context()
+		ctx, _ := caller.Waits()
+		awoke := t.awoke
 		t.mu.Unlock()
 		select {
 		case <-awoke:
@@ -67,9 +69,25 @@ func (r *Rank) Exit() {
 	}
 }
 
-// block waits for a wakeup. Meanwhile the rank can be inspected, but not entered.
+// unblock ends a block, which need not have begun.
+func (r *Rank) unblock() {
+	if r.parks {
+		r.task.Wake()
+		return
+	}
+	if r.task == nil {
+		r.world.awake.Add(1)
+	}
+	r.wakeup <- struct{}{}
+}
+
+// block waits for unblock. Meanwhile the rank can be inspected, but not entered.
 func (r *Rank) block() {
-	if !r.shared {
+	if r.parks {
+		r.task.Park()
+		return
+	}
+	if r.StepAside(); !r.shared {
 		<-r.wakeup
 		return
 	}

@@ -4,13 +4,14 @@ package comm
 // says that it is dozing, and looks once more at everything that could end the wait.
 // Whoever ends one changes its own word first and reads the rank's state second. All
 // of these are atomic, so one side always sees the other. Whoever takes the state
-// back to awake sends the one token that the sleeper takes from its channel.
+// back to awake ends the sleep, once.
 
 import (
 	"context"
-	"math/rand/v2"
 	"runtime"
 	"time"
+
+	"github.com/wrun-dev/wrun/host/internal/sched"
 )
 
 // sleepState is a count of sleeps, and in its two lowest bits one of these.
@@ -32,8 +33,7 @@ func (r *Rank) loadState() sleepState { return sleepState(r.state.Load()) }
 func (r *Rank) wake() {
 	for s := r.loadState(); s.phase() != awake; s = r.loadState() {
 		if r.state.CompareAndSwap(uint64(s), uint64(s|phaseMask+1)) {
-			r.world.awake.Add(1)
-			r.wakeup <- struct{}{}
+			r.unblock()
 			return
 		}
 	}
@@ -45,22 +45,8 @@ func (r *Rank) interrupt(cause error) {
 	r.wake()
 }
 
-const (
-	// busyPolls is how often a rank with a core of its own polls before it begins to
-	// offer the core to other threads: a few microseconds.
-	busyPolls = 1000
-	// A rank spins for maxPatience, and for less and less while its waits are longer.
-	minPatience = 20 * time.Microsecond
-	maxPatience = 2 * time.Millisecond
-	// switchTime is more than a yield takes unless another thread runs meanwhile.
-	switchTime = 2 * time.Microsecond
-	// A yield that takes sliceTime has given away a whole time slice. The rank then does
-	// without yields for shyFactor times as long as that took.
-	sliceTime = time.Millisecond
-	shyFactor = 10
-	// vainPolls is how many tests in a row fail before a rank counts as idle.
-	vainPolls = 64
-)
+// vainPolls is how many tests in a row fail before a rank counts as idle.
+const vainPolls = 64
 
 // awaited is the requests of one wait. Some may be nil.
 type awaited struct {
@@ -104,26 +90,20 @@ func (r *Rank) Await(call string, requests []*Request, all bool) error {
 	r.vain = 0
 	for {
 		var began time.Time
-		if r.world.coreToSpare() {
+		if r.task == nil {
 			if r.spin(&a) {
 				return nil
 			}
-			if r.world.coreToSpare() {
-				began = time.Now()
-			}
+			began = time.Now()
 		}
 		if err := r.sleep(&a); err != nil {
 			r.waiting = describeWait(call, a.requests)
 			return err
 		}
-		if !began.IsZero() {
-			r.patience = max(r.patience/2, minPatience)
-			if time.Since(began) < maxPatience {
-				r.patience = maxPatience
-			}
+		if r.task == nil {
+			r.spinner.Slept(began)
 		}
-		r.help()
-		if a.over() {
+		if r.help(r); a.over() {
 			return nil
 		}
 	}
@@ -131,72 +111,24 @@ func (r *Rank) Await(call string, requests []*Request, all bool) error {
 
 // progress does whatever the rank can do for its requests, and reports whether
 // there was anything.
-func (r *Rank) progress() bool {
-	poll := r.world.config.Poll
-	return r.pollLanes() || r.help() || poll != nil && poll()
-}
+func (r *Rank) progress() bool { return r.pollLanes() || r.help(r) || r.world.pollLinks() }
 
-// spin polls for a while, and reports whether the wait is over. Among crowded ranks,
-// this keeps a core that has nothing else to do from going to sleep: waking it would
-// take longer than a collective does.
+// spin polls for a while, and reports whether the wait is over.
 func (r *Rank) spin(a *awaited) bool {
-	w, polls := r.world, busyPolls
-	if w.config.Poll != nil {
-		polls /= 10 // each is that much dearer
-	}
-	if place := r.enlist(a); place != nil {
-		defer place.Store(nil)
-	}
-	var began time.Time
-	for i := 0; !a.over(); i++ {
-		switch {
-		case r.progress():
-			i, began = 0, time.Time{}
-		case !w.coreToSpare():
+	w := r.world
+	for r.spinner.Start(); !a.over(); {
+		if r.progress() {
+			r.spinner.Start()
+		} else if !r.spinner.Eager() && (!w.maySpin(a.outside()) || !r.spinner.Linger()) {
 			return false
-		case i < polls:
-		case began.IsZero():
-			// A link that is not polled needs a thread to read it.
-			if w.config.Poll == nil && (w.watchdog.busy.Load() > 0 || a.outside()) {
-				return false
-			}
-			began = time.Now()
-		case time.Since(began) > r.patience || w.aborted.Load() != nil || began.Before(r.shyUntil):
-			return false
-		default:
-			r.yield()
 		}
-	}
-	if began.IsZero() {
-		r.displaced = 0
 	}
 	return true
 }
 
-// yield lets other threads have the core. Two ranks that keep handing one core to each
-// other can stay there for long while another is idle, above all in a virtual machine.
-// So such a rank moves: by chance, lest both do, and ever less often if it does not help.
-func (r *Rank) yield() {
-	began := time.Now()
-	yieldCore()
-	switch lost := time.Since(began); {
-	case lost < switchTime:
-		r.displaced = 0
-		return
-	case lost > sliceTime:
-		// The core went to a program that computes, and would at each yield. A rank that
-		// sleeps gets it back as soon as it is woken.
-		r.shyUntil = began.Add(shyFactor * lost)
-	}
-	// One displacement is more likely the runtime's monitor than another rank.
-	if r.displaced++; r.displaced > 2 && rand.IntN(min(4+r.displaced/4, 1024)) == 0 {
-		changeCore()
-	}
-}
-
 // sleep blocks until the wait may be over, or there is work to help with.
 func (r *Rank) sleep(a *awaited) error {
-	ctx := r.caller.Context()
+	ctx, steady := r.caller.Waits()
 	if done := ctx.Done(); done != r.done {
 		if r.unwatch != nil {
 			r.unwatch()
@@ -205,7 +137,8 @@ func (r *Rank) sleep(a *awaited) error {
 	}
 	blocked := r.watchRequests(a)
 	base := r.loadState()
-	last := r.world.awake.Add(-1) == 0
+	r.parks = steady && r.task != nil
+	last := r.task == nil && r.world.awake.Add(-1) == 0
 	r.state.Store(uint64(base | dozing))
 	if len(*r.lanes.Load()) > 0 {
 		r.inbox.mu.Lock()
@@ -220,11 +153,15 @@ func (r *Rank) sleep(a *awaited) error {
 		r.wake()
 	} else if r.state.CompareAndSwap(uint64(base|dozing), uint64(base|blocked)) {
 		r.world.watch()
-		if parked := r.world.config.Parked; parked != nil && last {
-			parked()
+		if last {
+			r.world.asleep()
 		}
 	}
 
+	if blocked == blockedOutside {
+		r.world.outsiders.Add(1)
+		defer r.world.outsiders.Add(-1)
+	}
 	r.block()
 	for _, q := range a.requests {
 		if q != nil && q.state.Load() == watched {
@@ -274,7 +211,10 @@ func (r *Rank) interruption(ctx context.Context) error {
 	return nil
 }
 
-// Test reports whether Await would return at once. If not, it gives way to others.
+// Ended reports whether Await would return at once.
+func Ended(requests []*Request, all bool) bool { return (&awaited{requests, all}).over() }
+
+// Test is Ended that first does what it can for the requests, and else gives way to others.
 func (r *Rank) Test(requests []*Request, all bool) (bool, error) {
 	a := awaited{requests, all}
 	for !a.over() {
@@ -294,11 +234,16 @@ func (r *Rank) giveWay() error {
 	r.vain++
 	if r.vain%vainPolls == 0 {
 		r.idle.Store(true)
-		yieldCore()
+		sched.YieldCore()
 	}
 	// Links and outside work need goroutines to run even where ranks do not.
-	if !r.world.coreToSpare() || r.vain%(16*vainPolls) == 0 {
+	if r.vain%(16*vainPolls) == 0 {
 		runtime.Gosched()
+	}
+	if r.task != nil {
+		if _, steady := r.caller.Waits(); steady {
+			r.task.Yield()
+		}
 	}
 	return nil
 }

@@ -60,7 +60,7 @@ func (w *World) look() {
 	}
 	// States count sleeps, so two equal passes show a moment at which all were blocked.
 	before := w.sleepers()
-	if len(before) == 0 || w.watchdog.busy.Load() > 0 || !slices.Equal(before, w.sleepers()) {
+	if len(before) == 0 || w.watchdog.busy.Load() > 0 || w.helping.Load() > 0 || !slices.Equal(before, w.sleepers()) {
 		return
 	}
 	if len(before) == len(w.ranks) {
@@ -101,7 +101,7 @@ func (r *Rank) Leave() {
 			}
 		}
 	})
-	if !r.gone.Swap(true) {
+	if !r.gone.Swap(true) && r.task == nil {
 		w.awake.Add(-1)
 	}
 	w.watch()

@@ -9,6 +9,8 @@ package comm
 import (
 	"math/bits"
 	"sync/atomic"
+
+	"golang.org/x/sys/cpu"
 )
 
 const (
@@ -36,7 +38,7 @@ type work struct {
 // partsFor returns into how many parts to cut so many bytes of work for so many ranks.
 func (w *World) partsFor(bytes int64, ranks int) int {
 	ranks = min(ranks, w.config.Cores, maxParts)
-	if ranks < 2 || bytes < shareSpinning || bytes < shareSleeping && (!w.coreToSpare() || w.awake.Load() < 2) {
+	if ranks < 2 || bytes < shareSpinning || bytes < shareSleeping && w.spinners() == 0 {
 		return 1
 	}
 	ranks = int(min(int64(ranks), 2*bytes/shareSpinning))
@@ -51,12 +53,8 @@ func (w *work) start(j job, parts int) {
 }
 
 // run does parts until none is left, from the given one on. A rank that always begins
-// at the same place finds that part of a buffer still in its cache. Among crowded ranks,
-// the place is the core's.
+// at the same place finds that part of a buffer still in its cache.
 func (w *work) run(home int, by *Rank) {
-	if by != nil && by.world.crowded {
-		home = by.world.core() * int(w.parts.Load()) / by.world.config.Cores
-	}
 	for open := w.open.Load(); open != 0; open = w.open.Load() {
 		part := (home + bits.TrailingZeros64(bits.RotateLeft64(open, -home))) % maxParts
 		if !w.open.CompareAndSwap(open, open&^(1<<part)) {
@@ -71,61 +69,54 @@ func (w *work) run(home int, by *Rank) {
 	}
 }
 
-// core returns a number for the core that the caller runs on, below Config.Cores. It is
-// only a hint: a pool tends to give back to each core what was put in there.
-func (w *World) core() int {
-	token, ok := w.coreTokens.Get().(*int)
-	if !ok {
-		token = new(int(w.coresSeen.Add(1) % uint32(w.config.Cores)))
-	}
-	w.coreTokens.Put(token)
-	return *token
+// helper is a rank with a core of its own, or a core of a crowd, as others see it that
+// have work to share.
+type helper struct {
+	offer atomic.Pointer[work]
+	home  atomic.Int32
 }
 
-// invite offers r a share in the work, and wakes it if that is worth it.
-func (r *Rank) invite(w *work, home int, bytes int64) {
-	r.home.Store(int32(home))
-	r.offer.Store(w)
-	if bytes >= shareSleeping {
+type paddedHelper struct {
+	helper
+	_ cpu.CacheLinePad
+}
+
+func (h *helper) invite(w *work, home int) {
+	h.home.Store(int32(home))
+	h.offer.Store(w)
+}
+
+// help takes up an offer on the thread of by, which may be nil, and reports whether there was one.
+func (h *helper) help(by *Rank) bool {
+	if h.offer.Load() == nil {
+		return false
+	}
+	h.offer.Swap(nil).run(int(h.home.Load()), by)
+	return true
+}
+
+// recruit offers r a share in the work, and wakes it if that is worth it.
+func (r *Rank) recruit(w *work, home int, bytes int64) {
+	if r.invite(w, home); bytes >= shareSleeping {
 		r.wake()
 	}
 }
 
-// homeAmong returns the part that r begins with when all ranks share a job.
-func (r *Rank) homeAmong(parts int) int { return r.index * parts / len(r.world.ranks) }
-
-// inviteSpinners offers a share to the crowded ranks that spin, and returns their number.
-func (w *World) inviteSpinners(shared *work) (n int) {
-	for i := range w.spinners {
-		if r := w.spinners[i].Load(); r != nil {
-			r.offer.Store(shared)
-			n++
+// runInCrowd is run together with the crowd's idle cores. Each begins with its own share.
+func (w *World) runInCrowd(shared *work, parts int, bytes int64, by *Rank) {
+	mine := -1
+	if by != nil {
+		mine = by.task.Core()
+	}
+	for core := range w.cores {
+		if core != mine {
+			w.cores[core].invite(shared, core*parts/len(w.cores))
 		}
 	}
-	return n
-}
-
-// enlist makes r known as a spinner if it waits for a collective, and returns the place
-// to clear afterwards, or nil.
-func (r *Rank) enlist(a *awaited) *atomic.Pointer[Rank] {
-	if len(a.requests) == 0 || a.requests[0] == nil || a.requests[0].kind != collectiveRequest {
-		return nil
+	if bytes >= shareSleeping {
+		w.crowd.Rouse()
 	}
-	for i := range r.world.spinners {
-		if place := &r.world.spinners[i]; place.Load() == nil && place.CompareAndSwap(nil, r) {
-			return place
-		}
-	}
-	return nil
-}
-
-// help takes up an offer, and reports whether there was one.
-func (r *Rank) help() bool {
-	if r.offer.Load() == nil {
-		return false
-	}
-	r.offer.Swap(nil).run(int(r.home.Load()), r)
-	return true
+	shared.run(max(mine, 0)*parts/len(w.cores), by)
 }
 
 // share returns the range of a part among n bytes, cut at multiples of unit.

@@ -21,6 +21,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sys/cpu"
+
+	"github.com/wrun-dev/wrun/host/internal/sched"
 )
 
 // Config shapes a world.
@@ -80,28 +82,28 @@ const (
 
 // World is this process's part of a job.
 type World struct {
-	config   Config
-	id       processID
-	first    int
-	size     int
-	ranks    []*Rank
-	all      *space
-	crowded  bool
-	spinners []atomic.Pointer[Rank] // a place for each core, if it is crowded
-	backlog  int64                  // for each rank
-	ctx      context.Context
-	cancel   context.CancelCauseFunc
+	config  Config
+	id      processID
+	first   int
+	size    int
+	ranks   []*Rank
+	all     *space
+	crowd   *sched.Crowd   // if there are more ranks than cores
+	cores   []paddedHelper // of the crowd
+	backlog int64          // for each rank
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
 
-	aborted    atomic.Pointer[AbortError]
-	departed   atomic.Bool // some rank of the job has left
-	watchdog   watchdog
-	_          cpu.CacheLinePad
-	awake      atomic.Int32 // ranks that are neither asleep nor gone
-	_          cpu.CacheLinePad
-	coreTokens sync.Pool
-	coresSeen  atomic.Uint32
-	tasks      sync.WaitGroup
-	balance    atomic.Int64
+	aborted   atomic.Pointer[AbortError]
+	departed  atomic.Bool // some rank of the job has left
+	watchdog  watchdog
+	_         cpu.CacheLinePad
+	awake     atomic.Int32 // ranks that are neither asleep nor gone, unless it is crowded
+	helping   atomic.Int32 // cores of the crowd that do a share of some work
+	outsiders atomic.Int32 // ranks that sleep until another process does something
+	_         cpu.CacheLinePad
+	tasks     sync.WaitGroup
+	balance   atomic.Int64
 
 	mu      sync.Mutex
 	spaces  map[spaceID]*space
@@ -123,15 +125,15 @@ func NewWorld(config Config) *World {
 	w := &World{
 		config:  config,
 		id:      processID(mix(job.ID, uint64(job.Process))),
-		crowded: config.Ranks > config.Cores,
 		backlog: int64(min(max(worldBacklog/config.Ranks, minBacklog), maxBacklog)),
 		spaces:  map[spaceID]*space{},
 		early:   map[spaceID][]earlyFrame{},
 		peers:   map[processID]*peer{},
 		wires:   map[*wire]struct{}{},
 	}
-	if w.crowded {
-		w.spinners = make([]atomic.Pointer[Rank], config.Cores)
+	if config.Ranks > config.Cores {
+		w.crowd = sched.NewCrowd(config.Ranks, config.Cores, w.eagerPolls(), (*idler)(w))
+		w.cores = make([]paddedHelper, config.Cores)
 	}
 	w.awake.Store(int32(config.Ranks))
 	w.ctx, w.cancel = context.WithCancelCause(context.Background())
@@ -179,9 +181,6 @@ func (w *World) Abort(cause error) {
 		w.wakeAll()
 	}
 }
-
-// coreToSpare reports whether each rank that is awake can have a core.
-func (w *World) coreToSpare() bool { return !w.crowded || int(w.awake.Load()) <= w.config.Cores }
 
 func (w *World) wakeAll() {
 	for _, r := range w.ranks {

@@ -4,6 +4,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -67,7 +68,14 @@ type Host interface {
 	// error unwinds the guest and becomes the Cause of a Trap, and so does a
 	// panic, as a *PanicError.
 	Import(index int, stack []uint64) error
+	// Try is Import on an engine where it costs less if it does not block. It must
+	// enter no instance. After ErrWouldBlock the engine always goes on to Import,
+	// with the same arguments.
+	Try(index int, stack []uint64) error
 }
+
+// ErrWouldBlock is how [Host.Try] leaves the rest of an import to [Host.Import].
+var ErrWouldBlock = errors.New("the import would block")
 
 // Engine compiles modules. It is safe for concurrent use.
 type Engine interface {

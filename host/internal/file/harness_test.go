@@ -42,7 +42,7 @@ type rank struct {
 	leads  bool // it is the first of its process
 }
 
-func (*rank) Context() context.Context { return context.Background() }
+func (*rank) Waits() (context.Context, bool) { return context.Background(), false }
 
 // run calls body on every rank, with the file open unless mode is 0.
 func (j *job) run(t rapid.TB, mode int32, body func(r *rank)) {
@@ -95,7 +95,7 @@ func (r *rank) open(name string, mode int32) (*file.File, error) {
 func (r *rank) barrier() { check(r.core.World().Barrier("barrier")) }
 
 func (r *rank) do(how int32, offset int64, buffer datatype.Buffer) (int64, error) {
-	return r.Do(r.Context(), &file.Transfer{Call: "transfer", How: how, Offset: offset, Buffer: buffer, Planners: r.planners})
+	return r.Do(context.Background(), &file.Transfer{Call: "transfer", How: how, Offset: offset, Buffer: buffer, Planners: r.planners})
 }
 
 func (r *rank) view(displacement int64, filetype *datatype.Type) {
@@ -116,7 +116,7 @@ func (r *rank) intercept(wrap func(disk file.Move) file.Move) {
 }
 
 func (r *rank) info(key string) string {
-	value, _ := must(r.Info(r.Context(), r.planners)).Get(key)
+	value, _ := must(r.Info(context.Background(), r.planners)).Get(key)
 	return value
 }
 

@@ -76,14 +76,10 @@ func (e *Env) applyNext(scratch, size uint32, record []int64) error {
 	if !more {
 		r.applied = slices.Delete(r.applied, at, at+1)
 	}
-	r.exit()
-	switch {
-	case more:
-		return abi.Apply
-	case err == nil && agreed:
-		return e.agree()
+	if more {
+		err = abi.Apply
 	}
-	return err
+	return e.exitAgreeing(r, agreed, err)
 }
 
 // step takes the guest's last result and gives it the next operands, if there are any.

@@ -6,6 +6,7 @@ import (
 	"github.com/wrun-dev/wrun/abi"
 	"github.com/wrun-dev/wrun/host/internal/comm"
 	"github.com/wrun-dev/wrun/host/internal/datatype"
+	"github.com/wrun-dev/wrun/host/internal/engine"
 )
 
 // sideArgs is the guest's arguments for one side of a collective.
@@ -56,16 +57,22 @@ func (e *Env) collectiveV(kind, width int32,
 }
 
 func (e *Env) runCollective(a *collectiveArgs) error {
+	if e.trying && e.Host.Parking() {
+		return engine.ErrWouldBlock
+	}
 	r, c, err := e.enterComm(a.comm)
 	if err != nil {
 		return err
 	}
 	// A neighbourhood collective is a point that all ranks pass as well.
 	agreed := a.request == nil && c.IsWholeJob()
-	err = e.collectiveInTurn(r, c, a, agreed)
-	// The rank may be parked there, and others have to look at its handles meanwhile.
-	r.exit()
-	if err == nil && agreed {
+	return e.exitAgreeing(r, agreed, e.collectiveInTurn(r, c, a, agreed))
+}
+
+// exitAgreeing ends the turn of an import that came to err, and then passes an agreed
+// point. The rank may be parked there, and others have to look at its handles meanwhile.
+func (e *Env) exitAgreeing(r *Rank, agreed bool, err error) error {
+	if r.exit(); err == nil && agreed {
 		return e.agree()
 	}
 	return err
@@ -96,14 +103,7 @@ func (e *Env) collectiveInTurn(r *Rank, c *comm.Comm, a *collectiveArgs, agreed 
 	if a.request != nil {
 		return e.finish(r, q, 0, a.request)
 	}
-	if err := r.core.Settle(q); err != nil {
-		return commError(err)
-	}
-	fold := q.TakeFold()
-	if _, err := q.Finish(); err != nil || fold == nil {
-		return commError(err)
-	}
-	return r.apply(e, fold, agreed)
+	return e.conclude(r, started{request: q, agreed: agreed})
 }
 
 func (e *Env) fillCollective(c *comm.Comm, call *comm.Collective, a *collectiveArgs) error {

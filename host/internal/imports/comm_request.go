@@ -8,6 +8,7 @@ import (
 
 	"github.com/wrun-dev/wrun/abi"
 	"github.com/wrun-dev/wrun/host/internal/comm"
+	"github.com/wrun-dev/wrun/host/internal/engine"
 )
 
 // finish gives the guest a handle for q if it wants one, and otherwise waits for q.
@@ -16,14 +17,30 @@ func (e *Env) finish(r *Rank, q *comm.Request, status uint32, request *int32) er
 		*request = r.addRequest(q)
 		return nil
 	}
-	if err := r.core.Settle(q); err != nil {
-		return commError(err)
+	return e.conclude(r, started{request: q, status: status})
+}
+
+// conclude waits for the request of a blocking import, and gives its results.
+func (e *Env) conclude(r *Rank, s started) error {
+	q := s.request
+	if !q.Over() {
+		if e.trying {
+			e.started = s
+			return engine.ErrWouldBlock
+		}
+		if err := r.core.Settle(q); err != nil {
+			return commError(err)
+		}
 	}
+	fold := q.TakeFold()
 	result, err := q.Finish()
-	if status != 0 {
-		if bad := e.putStatus(status, result); err == nil {
+	if s.status != 0 {
+		if bad := e.putStatus(s.status, result); err == nil {
 			return bad
 		}
+	}
+	if err == nil && fold != nil {
+		return r.apply(e, fold, s.agreed)
 	}
 	return commError(err)
 }
@@ -114,6 +131,10 @@ func (e *Env) wait(mode int32, handles []int32, statuses, indices uint32, count 
 	all, over := w.kind <= abi.WaitAll, true
 	switch {
 	case w.active == 0:
+	case e.trying:
+		if !comm.Ended(w.requests, all) {
+			return engine.ErrWouldBlock
+		}
 	case mode&abi.WaitPoll != 0:
 		over, err = r.core.Test(w.requests, all)
 	default:

@@ -28,12 +28,14 @@ type loneRank struct {
 	memory []byte
 }
 
-func (l *loneRank) Context() context.Context { return l.ctx }
-func (l *loneRank) Rank() *Rank              { return l.rank }
-func (l *loneRank) Memory() []byte           { return l.memory }
-func (*loneRank) MayCommunicate() error      { return nil }
-func (*loneRank) Agree() (bool, error)       { return false, nil }
-func (*loneRank) Outlives(error) bool        { return false }
+func (l *loneRank) Context() context.Context       { return l.ctx }
+func (l *loneRank) Waits() (context.Context, bool) { return l.ctx, false }
+func (*loneRank) Parking() bool                    { return false }
+func (l *loneRank) Rank() *Rank                    { return l.rank }
+func (l *loneRank) Memory() []byte                 { return l.memory }
+func (*loneRank) MayCommunicate() error            { return nil }
+func (*loneRank) Agree() (bool, error)             { return false, nil }
+func (*loneRank) Outlives(error) bool              { return false }
 
 func newLoneRank(t interface{ Cleanup(func()) }) *Env {
 	ctx, cancel := context.WithCancel(context.Background())
@@ -123,6 +125,28 @@ func TestHandlesAreNotValidOnceFreed(t *testing.T) {
 		if _, ok := table.get(handle); ok {
 			t.Fatalf("the handle %#x is valid after it was freed", handle)
 		}
+	}
+}
+
+func TestTryLeavesABlockingImportToImport(t *testing.T) {
+	e := newLoneRank(t)
+	const status = 256
+	index := func(name string) int {
+		return slices.IndexFunc(bindings, func(b binding) bool { return b.name == name })
+	}
+	recv := []uint64{64, 1, uint64(abi.TypeInt32), 0, 7, uint64(abi.CommWorld), status, 0}
+	if err := e.Try(index("recv"), recv); !errors.Is(err, engine.ErrWouldBlock) {
+		t.Fatalf("a receive with no message gave %v", err)
+	}
+	other := &Env{Host: e.Host, Instance: e.Instance, memory: e.memory}
+	for _, word := range []byte{5, 6} {
+		e.memory[128] = word
+		if err := other.Try(index("send"), []uint64{0, 128, 1, uint64(abi.TypeInt32), 0, 7, uint64(abi.CommWorld), 0}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := e.Import(index("recv"), recv); err != nil || e.memory[64] != 5 || e.memory[status+4*abi.StatusTag] != 7 {
+		t.Errorf("the rest of the receive gave %v, the word %d and the tag %d", err, e.memory[64], e.memory[status+4*abi.StatusTag])
 	}
 }
 

@@ -22,6 +22,9 @@ type Host interface {
 	// Context ends when the running call is cancelled or the instance is stopped.
 	// It may allocate, so ask for it only when about to block.
 	Context() context.Context
+	// Waits is Context for a wait in communication. OnRank says that the call runs on
+	// the goroutine of a job's rank, with only guests above it.
+	Waits() (ctx context.Context, onRank bool)
 	// Outlives reports whether the guest goes on although its Context has ended with
 	// that cause. The import that waited then fails, where it would have halted.
 	Outlives(cause error) bool
@@ -31,6 +34,8 @@ type Host interface {
 	MayCommunicate() error
 	// Agree marks a point that every rank of the job passes in the same order.
 	Agree() (changed bool, err error)
+	// Parking reports whether Agree may block.
+	Parking() bool
 
 	// Param returns a param of the instance's own, as it crosses the ABI.
 	Param(index int) ([]byte, error)
@@ -78,6 +83,8 @@ type Env struct {
 	memory  []byte // see memoryUpTo
 	pending []byte // what the result import gives
 	event   Event  // of the running import
+	trying  bool   // see Try
+	started started
 }
 
 // Network says which ports a component may use.
@@ -149,10 +156,17 @@ func List() []engine.Import {
 // Import implements [engine.Host].
 func (e *Env) Import(index int, stack []uint64) error {
 	b := &bindings[index]
-	if e.Observe != nil {
+	switch {
+	case e.started.request != nil:
+		return e.answer(b, stack, e.resume())
+	case e.Observe != nil:
 		return e.observed(b, stack)
 	}
-	if err := b.call(e, stack); err != nil {
+	return e.answer(b, stack, b.call(e, stack))
+}
+
+func (e *Env) answer(b *binding, stack []uint64, err error) error {
+	if err != nil {
 		return e.fail(b, stack, err)
 	}
 	stack[0] = 0
@@ -163,9 +177,7 @@ func (e *Env) observed(b *binding, stack []uint64) error {
 	e.event = Event{Call: b.name, Peer: -1, Start: time.Now()}
 	err := b.call(e, stack)
 	e.event.Duration = time.Since(e.event.Start)
-	if err == nil {
-		stack[0] = 0
-	} else if err = e.fail(b, stack, err); err != nil {
+	if err = e.answer(b, stack, err); err != nil {
 		return err
 	}
 	e.event.Result = int32(stack[0])
@@ -222,6 +234,12 @@ func (e *Env) note(call string, peer int, bytes int64) {
 
 // Context is [Host.Context].
 func (e *Env) Context() context.Context { return e.Host.Context() }
+
+// Waits implements [comm.Caller].
+func (e *Env) Waits() (ctx context.Context, steady bool) {
+	ctx, onRank := e.Host.Waits()
+	return ctx, onRank && !e.trying
+}
 
 // Rank is [Host.Rank].
 func (e *Env) Rank() *Rank { return e.Host.Rank() }

@@ -3,6 +3,7 @@ package engines_test
 import (
 	"maps"
 	"math"
+	"runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -193,6 +194,38 @@ func TestManyInstancesBlockInImports(t *testing.T) {
 		if got := ring(t, s, 40, 25)(); got != 40*25 {
 			t.Errorf("the token moved %d times, want %d", got, 40*25)
 		}
+	})
+}
+
+// Go's runtime does the most on a thread's own stack when it grows a goroutine's, or collects.
+func TestTriedImportsWithstandTheCollector(t *testing.T) {
+	wasm := enginetest.WAT(t, calls)
+	var deep func(n int) int
+	deep = func(n int) int {
+		if n == 0 {
+			return 0
+		}
+		return deep(n-1) + 1
+	}
+	eachSetup(t, func(t *testing.T, s setup) {
+		const rounds = 300
+		m := s.compile(t, wasm, "")
+		var wg sync.WaitGroup
+		for range 8 {
+			served := 0
+			f := enginetest.Instantiate(t, m, func(int, []uint64) error {
+				if served += deep(served*10+1) - served*10; served%60 == 0 {
+					runtime.GC()
+				}
+				return nil
+			}, s.config).Func("mixes")
+			wg.Go(func() {
+				if err := f.Call([]uint64{rounds}); err != nil || served != rounds {
+					t.Errorf("%d imports were served, and the call gave %v", served, err)
+				}
+			})
+		}
+		wg.Wait()
 	})
 }
 

@@ -57,6 +57,14 @@ func (h Host) Import(index int, stack []uint64) error {
 	return h(index, stack)
 }
 
+// Try serves host.mix, and leaves host.ping to Import.
+func (h Host) Try(index int, stack []uint64) error {
+	if index == Ping {
+		return engine.ErrWouldBlock
+	}
+	return h.Import(index, stack)
+}
+
 // Instantiate returns an instance that ends with the test.
 func Instantiate(t testing.TB, m engine.Module, host Host, config engine.InstanceConfig) engine.Instance {
 	t.Helper()

@@ -8,7 +8,7 @@ import (
 
 // Version changes whenever rewriting gives other bytes, and so belongs in the
 // key of anything cached.
-const Version = "4"
+const Version = "5"
 
 // rewrite holds the sections that differ from the original's; nil drops one.
 //

@@ -33,11 +33,9 @@ typedef struct {
     wasm_trap_t *trap;
     wasmtime_error_t *error;
 
-    // The import that the guest is in.
-    uint32_t import_index;
-
     // The call on a fiber, and where its import puts a trap.
     wasmtime_call_future_t *future;
+    uintptr_t thread_stack; // free room on the stack of the thread that runs the fiber
     wasm_trap_t **import_trap;
     bool import_served;
 } wrun_instance;
@@ -66,9 +64,9 @@ void wrun_use_own_memories(wasm_config_t *config);
 wrun_progress wrun_instantiate(wrun_instance *in, const wasmtime_instance_pre_t *linked, bool fiber,
                                wasmtime_instance_t *out);
 
-// wrun_define defines the import with that index.
+// wrun_define defines one of the two imports of a rewritten module.
 wasmtime_error_t *wrun_define(wasmtime_linker_t *linker, const char *module, size_t module_len, const char *name,
-                              size_t name_len, uint32_t index, bool fiber);
+                              size_t name_len, bool try, bool fiber);
 
 // wrunServeImport is Go. It runs the import that the guest is in, and reports whether the guest may go on.
 bool wrunServeImport(void *owner);

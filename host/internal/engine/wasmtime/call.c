@@ -1,23 +1,51 @@
 //go:build cgo && (linux || darwin) && (amd64 || arm64)
 
-// Calls into a guest and out of it. Go's runtime must never run on a fiber's
-// stack, so there an import suspends the fiber and Go serves it from outside.
+// Calls into a guest and out of it. Go's runtime must never run on a fiber's stack. So
+// there an import is first tried on the thread's own stack. If it would block, it
+// suspends the fiber, which costs four times as much, and Go serves it from outside.
 
 #include "bridge.h"
 
-// The data of an import's definition is its index. Its values are in memory.
-static wrun_instance *enter_import(void *data, wasmtime_caller_t *caller) {
-    wrun_instance *in = wasmtime_context_get_data(wasmtime_caller_context(caller));
-    in->import_index = (uintptr_t)data;
-    return in;
+// RESUME_FRAMES is ample room for the few calls between a poll and the switch to a fiber.
+enum { RESUME_FRAMES = 32 << 10 };
+
+static wrun_instance *instance_of(wasmtime_caller_t *caller) {
+    return wasmtime_context_get_data(wasmtime_caller_context(caller));
 }
 
 // Go remembers why.
 static wasm_trap_t *unwinding(void) { return wasmtime_trap_new("", 0); }
 
 static wasm_trap_t *import_on_thread(void *data, wasmtime_caller_t *caller, wasmtime_val_raw_t *values, size_t count) {
-    (void)values, (void)count;
-    return wrunServeImport(enter_import(data, caller)->owner) ? NULL : unwinding();
+    (void)data, (void)values, (void)count;
+    return wrunServeImport(instance_of(caller)->owner) ? NULL : unwinding();
+}
+
+// wrun_call_on_stack calls a function with the stack pointer at top, a multiple of 16.
+bool wrun_call_on_stack(void *argument, bool (*function)(void *), uintptr_t top) __asm__("wrun_call_on_stack");
+__asm__(".text\n"
+        ".p2align 4\n"
+        "wrun_call_on_stack:\n"
+#ifdef __x86_64__
+        "push %rbp\n"
+        "mov %rsp, %rbp\n"
+        "mov %rdx, %rsp\n"
+        "call *%rsi\n"
+        "leave\n"
+#else
+        "stp x29, x30, [sp, #-16]!\n"
+        "mov x29, sp\n"
+        "mov sp, x2\n"
+        "blr x1\n"
+        "mov sp, x29\n"
+        "ldp x29, x30, [sp], #16\n"
+#endif
+        "ret\n");
+
+static wasm_trap_t *try_on_fiber(void *data, wasmtime_caller_t *caller, wasmtime_val_raw_t *values, size_t count) {
+    (void)data, (void)values, (void)count;
+    const wrun_instance *in = instance_of(caller);
+    return wrun_call_on_stack(in->owner, wrunServeImport, in->thread_stack) ? NULL : unwinding();
 }
 
 static bool import_served(void *instance) { return ((wrun_instance *)instance)->import_served; }
@@ -25,24 +53,24 @@ static bool import_served(void *instance) { return ((wrun_instance *)instance)->
 static void import_on_fiber(void *data, wasmtime_caller_t *caller, const wasmtime_val_t *args, size_t arg_count,
                             wasmtime_val_t *results, size_t result_count, wasm_trap_t **trap,
                             wasmtime_async_continuation_t *continuation) {
-    (void)args, (void)arg_count, (void)results, (void)result_count;
-    wrun_instance *in = enter_import(data, caller);
+    (void)data, (void)args, (void)arg_count, (void)results, (void)result_count;
+    wrun_instance *in = instance_of(caller);
     in->import_trap = trap;
     in->import_served = false;
     *continuation = (wasmtime_async_continuation_t){.callback = import_served, .env = in};
 }
 
 wasmtime_error_t *wrun_define(wasmtime_linker_t *linker, const char *module, size_t module_len, const char *name,
-                              size_t name_len, uint32_t index, bool fiber) {
+                              size_t name_len, bool try, bool fiber) {
     wasm_valtype_vec_t params, results;
     wasm_valtype_vec_new_empty(&params);
     wasm_valtype_vec_new_empty(&results);
     wasm_functype_t *type = wasm_functype_new(&params, &results);
-    void *data = (void *)(uintptr_t)index;
-    wasmtime_error_t *error = fiber ? wasmtime_linker_define_async_func(linker, module, module_len, name, name_len,
-                                                                        type, import_on_fiber, data, NULL)
-                                    : wasmtime_linker_define_func_unchecked(linker, module, module_len, name, name_len,
-                                                                            type, import_on_thread, data, NULL);
+    wasmtime_error_t *error =
+        fiber && !try ? wasmtime_linker_define_async_func(linker, module, module_len, name, name_len, type,
+                                                          import_on_fiber, NULL, NULL)
+                      : wasmtime_linker_define_func_unchecked(linker, module, module_len, name, name_len, type,
+                                                              fiber ? try_on_fiber : import_on_thread, NULL, NULL);
     wasm_functype_delete(type);
     return error;
 }
@@ -62,6 +90,7 @@ wrun_progress wrun_call(uintptr_t func) {
 }
 
 static wrun_progress run_fiber(wrun_instance *in) {
+    in->thread_stack = ((uintptr_t)__builtin_frame_address(0) - RESUME_FRAMES) & ~(uintptr_t)15;
     if (!wasmtime_call_future_poll(in->future)) {
         return WRUN_IN_IMPORT;
     }

@@ -2,8 +2,6 @@
 
 package wasmtime
 
-// #cgo nocallback wrun_start
-// #cgo nocallback wrun_resume
 // #include <stdlib.h>
 // #include "bridge.h"
 import "C"
@@ -97,7 +95,7 @@ func (f *function) callOnFiber(stack []uint64) error {
 	}
 	progress := C.wrun_start(address(f.shared))
 	for progress == C.WRUN_IN_IMPORT {
-		progress = C.wrun_resume(address(in.shared), C.bool(!in.serve()))
+		progress = C.wrun_resume(address(in.shared), C.bool(!in.serve(false)))
 	}
 	if progress != C.WRUN_RETURNED {
 		return in.trap()
@@ -111,10 +109,10 @@ func (f *function) callOnFiber(stack []uint64) error {
 func address[T any](p *T) C.uintptr_t { return C.uintptr_t(uintptr(unsafe.Pointer(p))) }
 
 //export wrunServeImport
-func wrunServeImport(owner unsafe.Pointer) C.bool { return C.bool((*instance)(owner).serve()) }
+func wrunServeImport(owner unsafe.Pointer) C.bool { return C.bool((*instance)(owner).serve(true)) }
 
 // serve runs the import that the guest is in, and reports whether it may go on.
-func (in *instance) serve() bool {
+func (in *instance) serve(calledByC bool) bool {
 	returned := false
 	defer func() {
 		if returned {
@@ -122,15 +120,24 @@ func (in *instance) serve() bool {
 		}
 		if value := recover(); value != nil {
 			in.cause = engine.Recovered(value)
-		} else if !in.fiber {
+		} else if calledByC {
 			// runtime.Goexit will skip wasmtime's frames, to which the thread still
 			// points. Locked, the thread ends with the goroutine.
 			runtime.LockOSThread()
 		}
 	}()
-	index := int(in.shared.import_index)
-	err := in.host.Import(index, in.importStack[:in.imports[index].Slots()])
-	returned = true
+	index, try := in.imports[in.call.Number], calledByC && in.fiber
+	var err error
+	if try {
+		err = in.host.Try(index, in.call.Stack[:])
+	} else {
+		err = in.host.Import(index, in.call.Stack[:])
+	}
+	returned, in.call.Blocks = true, 0
+	if try && err == engine.ErrWouldBlock { //nolint:errorlint // It is never wrapped.
+		in.call.Blocks = 1
+		return true
+	}
 	if err == nil && in.stopped.Load() {
 		err = engine.ErrStopped
 	}

@@ -21,14 +21,14 @@ import (
 type instance struct {
 	shared  *C.wrun_instance
 	host    engine.Host
-	imports []engine.Import
-	// importStack is in the half of the tail that Stop leaves open.
-	importStack *[wasm.MaxImportParams]uint64
-	stopped     atomic.Bool
-	fiber       bool
-	called      bool  // wasmtime has mapped its fiber's stack
-	drafted     bool  // it runs the module's draft
-	cause       error // why the import that is unwinding the guest does so
+	imports []int // the host's index of each of the module's
+	// call is in the half of the tail that Stop leaves open.
+	call    *wasm.ImportCall
+	stopped atomic.Bool
+	fiber   bool
+	called  bool  // wasmtime has mapped its fiber's stack
+	drafted bool  // it runs the module's draft
+	cause   error // why the import that is unwinding the guest does so
 
 	module *module
 	store  store
@@ -53,7 +53,7 @@ func (m *module) Instantiate(host engine.Host, config engine.InstanceConfig) (en
 	in := &instance{
 		shared:  allocate[C.wrun_instance](1),
 		host:    host,
-		imports: m.factory.offer.List,
+		imports: m.info.Imports,
 		fiber:   config.Crowded || m.factory.cramped,
 		module:  m,
 		funcs:   make(map[string]*function),
@@ -114,7 +114,7 @@ func (in *instance) mapMemory(limit uint64) (err error) {
 	in.shared.poll_page = C.wrun_memory{
 		base: (*C.uint8_t)(in.region.Tail), size: vmem.TailSize, limit: vmem.TailSize, reserved: reserved,
 	}
-	in.importStack = (*[wasm.MaxImportParams]uint64)(unsafe.Add(in.region.Tail, wasm.ImportStack))
+	in.call = (*wasm.ImportCall)(unsafe.Add(in.region.Tail, wasm.ImportCallAt))
 	if err := in.region.OpenTail(); err != nil {
 		return vmem.Exhausted("a page", err)
 	}
@@ -123,7 +123,7 @@ func (in *instance) mapMemory(limit uint64) (err error) {
 
 // newStore instantiates code on the instance's memory, which it leaves as it is.
 func (in *instance) newStore(code *native) (store, error) {
-	linked, err := code.link(in.imports, in.module.info.Imports, in.fiber)
+	linked, err := code.link(in.fiber)
 	if err != nil {
 		return store{}, err
 	}

@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/wrun-dev/wrun/host/internal/engine"
+	"github.com/wrun-dev/wrun/host/internal/engine/wasm"
 )
 
 // native is a module's machine code. It owns the compiler that made it, so
@@ -22,8 +23,8 @@ type native struct {
 	linked map[bool]*C.wasmtime_instance_pre_t // by whether it runs on fibers
 }
 
-// link returns the code with its imports resolved: those of offered that used lists.
-func (n *native) link(offered []engine.Import, used []int, fiber bool) (*C.wasmtime_instance_pre_t, error) {
+// link returns the code with its imports resolved.
+func (n *native) link(fiber bool) (*C.wasmtime_instance_pre_t, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if linked := n.linked[fiber]; linked != nil {
@@ -31,11 +32,9 @@ func (n *native) link(offered []engine.Import, used []int, fiber bool) (*C.wasmt
 	}
 	linker := C.wasmtime_linker_new(n.compiler)
 	defer C.wasmtime_linker_delete(linker)
-	C.wasmtime_linker_allow_shadowing(linker, true) // a module may import a function twice
-	for _, index := range used {
-		module, name := offered[index].Module, offered[index].Name
-		if err := takeError(C.wrun_define(linker, chars(module), C.size_t(len(module)), chars(name), C.size_t(len(name)),
-			C.uint32_t(index), C.bool(fiber))); err != nil {
+	for name, try := range map[string]bool{wasm.TryImport: true, wasm.RunImport: false} {
+		if err := takeError(C.wrun_define(linker, chars(wasm.ImportModule), C.size_t(len(wasm.ImportModule)),
+			chars(name), C.size_t(len(name)), C.bool(try), C.bool(fiber))); err != nil {
 			return nil, err
 		}
 	}

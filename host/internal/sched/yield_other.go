@@ -1,14 +1,14 @@
 //go:build !linux
 
-package comm
+package sched
 
 import (
 	"runtime"
 	"time"
 )
 
-// yieldCore lets another goroutine have the core.
-func yieldCore() { runtime.Gosched() }
+// YieldCore lets another goroutine have the core.
+func YieldCore() { runtime.Gosched() }
 
 // changeCore has the system place the thread anew, as it does after a sleep.
 func changeCore() { time.Sleep(time.Nanosecond) }

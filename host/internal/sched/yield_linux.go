@@ -1,4 +1,4 @@
-package comm
+package sched
 
 import (
 	"runtime"
@@ -7,8 +7,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// yieldCore lets another thread, of this process or another, have the core.
-func yieldCore() { unix.RawSyscallNoError(unix.SYS_SCHED_YIELD, 0, 0, 0) }
+// YieldCore lets another thread, of this process or another, have the core.
+func YieldCore() { unix.RawSyscallNoError(unix.SYS_SCHED_YIELD, 0, 0, 0) }
 
 // changeCore moves the thread to another of the cores that it may use, if there is one.
 func changeCore() {

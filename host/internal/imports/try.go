@@ -1,0 +1,51 @@
+package imports
+
+import (
+	"slices"
+
+	"github.com/wrun-dev/wrun/host/internal/comm"
+	"github.com/wrun-dev/wrun/host/internal/engine"
+)
+
+// triable says by index which imports ranks make often, and either never block or know
+// how to stop short of it.
+var triable = func() (set []bool) {
+	names := []string{"send", "recv", "sendrecv", "wait", "collective", "collective_v", "comm_get", "clock_time_get"}
+	for _, b := range bindings {
+		set = append(set, slices.Contains(names, b.name))
+	}
+	return set
+}()
+
+// started is a blocking import that has started its request.
+type started struct {
+	request *comm.Request
+	status  uint32
+	agreed  bool // it is a collective that all ranks pass
+}
+
+// Try implements [engine.Host].
+func (e *Env) Try(index int, stack []uint64) error {
+	if !triable[index] || e.Observe != nil {
+		return engine.ErrWouldBlock
+	}
+	b := &bindings[index]
+	e.trying = true
+	err := b.call(e, stack)
+	e.trying = false
+	if err == engine.ErrWouldBlock { //nolint:errorlint // It is never wrapped.
+		return err
+	}
+	return e.answer(b, stack, err)
+}
+
+// resume is the rest of an import that Try has started.
+func (e *Env) resume() error {
+	r, err := e.enter()
+	if err != nil {
+		return err // Release withdraws the request.
+	}
+	s := e.started
+	e.started.request = nil
+	return e.exitAgreeing(r, s.agreed, e.conclude(r, s))
+}

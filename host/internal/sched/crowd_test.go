@@ -1,0 +1,118 @@
+package sched
+
+import (
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"go.uber.org/goleak"
+	"pgregory.net/rapid"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// idler has nothing to do, and says when the last core has gone to sleep.
+type idler struct {
+	spin   bool
+	asleep chan struct{}
+}
+
+func (idler) Poll(int) bool   { return false }
+func (i idler) MaySpin() bool { return i.spin }
+
+func (i idler) Asleep() {
+	select {
+	case i.asleep <- struct{}{}:
+	default:
+	}
+}
+
+// Each task owns its count until it wakes the next, so the race detector checks the order.
+func TestNoWakeupIsLostOrDoubled(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		tasks, cores := rapid.IntRange(1, 40).Draw(t, "tasks"), rapid.IntRange(1, 4).Draw(t, "cores")
+		ring := rapid.IntRange(1, tasks).Draw(t, "tasks in a ring")
+		c := NewCrowd(tasks, cores, 10, idler{spin: rapid.Bool().Draw(t, "spin")})
+		const laps = 50
+		counts := make([]int, tasks)
+		c.Run(func(i int) {
+			first := i / ring * ring
+			size, me := min(ring, tasks-first), c.Task(i)
+			for lap := range laps {
+				if i != first || lap > 0 {
+					me.Park()
+				}
+				if counts[first]++; counts[first]%7 == 0 {
+					me.Yield()
+				} else if counts[first]%11 == 0 {
+					me.StepAside()
+				}
+				c.Task(first + (i-first+1)%size).Wake()
+			}
+		})
+		for first := 0; first < tasks; first += ring {
+			if want := laps * min(ring, tasks-first); counts[first] != want {
+				t.Errorf("the ring from %d counted %d, want %d", first, counts[first], want)
+			}
+		}
+	})
+}
+
+func TestTasksThatKeepTheirCoresStarveNobody(t *testing.T) {
+	const tasks = 12
+	var come atomic.Int32
+	var all sync.WaitGroup
+	for name, meet := range map[string]func(*Task){
+		"blocking": func(*Task) { all.Done(); all.Wait() },
+		"stepping aside": func(me *Task) {
+			me.StepAside()
+			all.Done()
+			all.Wait()
+		},
+		"computing": func(*Task) {
+			for come.Add(1); come.Load() < tasks; {
+				YieldCore()
+			}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if name != "computing" {
+				all.Add(tasks)
+			}
+			var met atomic.Int32
+			c := NewCrowd(tasks, 2, 10, idler{})
+			c.Run(func(i int) {
+				c.Task(i).Yield() // From now on it is a worker that runs it.
+				meet(c.Task(i))
+				c.Task(i).Yield()
+				met.Add(1)
+			})
+			if met.Load() != tasks || c.loose.Load() != 0 {
+				t.Errorf("%d tasks met, and %d are still loose", met.Load(), c.loose.Load())
+			}
+		})
+	}
+}
+
+func TestIdleCrowdSleepsUntilItIsWoken(t *testing.T) {
+	i := idler{spin: true, asleep: make(chan struct{}, 1)}
+	c := NewCrowd(5, 2, 10, i)
+	var parking sync.WaitGroup
+	parking.Add(5)
+	go func() {
+		parking.Wait()
+		<-i.asleep
+		for index := range 5 {
+			c.Task(index).Wake()
+		}
+	}()
+	var woken atomic.Int32
+	c.Run(func(index int) {
+		parking.Done()
+		c.Task(index).Park()
+		woken.Add(1)
+	})
+	if woken.Load() != 5 {
+		t.Errorf("%d tasks were woken", woken.Load())
+	}
+}
