@@ -20,7 +20,7 @@ var wasi = Group{Name: "wasi", Module: "wasi_snapshot_preview1", Doc: "WASI prev
 	{Name: "fd_datasync", Args: "fd u32", Doc: "Is the same as fd_sync."},
 	{Name: "fd_fdstat_get", Args: "fd u32, status addr", Doc: "Describes a descriptor."},
 	{Name: "fd_fdstat_set_flags", Args: "fd u32, flags u32", Doc: "Makes a descriptor append, or not block."},
-	{Name: "fd_fdstat_set_rights", Args: "fd u32, base u64, inheriting u64", Doc: "Gives up reading or writing."},
+	{Name: "fd_fdstat_set_rights", Args: "fd u32, base u64, inheriting u64", Doc: "Fails: rights cannot be given up."},
 	{Name: "fd_filestat_get", Args: "fd u32, stat addr", Doc: "Describes an open file."},
 	{Name: "fd_filestat_set_size", Args: "fd u32, size i64", Doc: "Cuts or extends a file."},
 	{Name: "fd_filestat_set_times", Args: "fd u32, accessed u64, modified u64, flags u32", Doc: "Sets an open file's times."},
