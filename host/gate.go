@@ -150,7 +150,7 @@ func (j *job) nextPoint() string {
 
 // Agree counts a point of a main, and takes the changes that wait for it.
 func (in *services) Agree() (changed bool, err error) {
-	if job := in.scope.job; job == nil || !job.main || in.phase == succeeding {
+	if job := in.scope.job; job == nil || !job.main || in.phase == succeeding || in.phase != inMain && (*instance)(in).plans() {
 		return false, nil
 	}
 	in.scope.points.Add(1)

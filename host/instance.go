@@ -63,6 +63,7 @@ type instance struct {
 	listed atomic.Bool // the watchdog will look at the instance
 	frame
 	alarm     *alarm
+	handles   *imports.Rank   // see Rank
 	blocked   context.Context // see Context
 	unblock   context.CancelFunc
 	nestedErr error // of the last call that the guest made

@@ -124,7 +124,7 @@ func (in *instance) leave(err error) error {
 			job.trapped(in, trap, err)
 		}
 	}
-	in.ctx, in.caller, in.nestedErr = nil, nil, nil
+	in.ctx, in.caller, in.handles, in.nestedErr = nil, nil, nil, nil
 	return err
 }
 

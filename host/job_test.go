@@ -347,3 +347,32 @@ func TestParamThatAProgramReadsChangesAtOnePoint(t *testing.T) {
 		r.ok(<-done)
 	})
 }
+
+func TestPlannerHasAWorldOfItsOwn(t *testing.T) {
+	onEngines(t, func(r *rig) {
+		r = r.with(host.Config{ManualStart: true})
+		const alone = `static int alone(void) {
+			int size; MPI_Datatype type;
+			for (int i = 0; i < 100; i++) { MPI_Type_contiguous(2, MPI_INT, &type); MPI_Type_free(&type); }
+			MPI_Barrier(MPI_COMM_WORLD); MPI_Comm_size(MPI_COMM_WORLD, &size);
+			return size == 1;
+		}`
+		r.load(r.kit("helper", "#include <mpi.h>", alone, `WRUN_FUNC(alone, in, len, "") { return wrun_replyf("%d", alone()); }`))
+		r.load(r.kit("fcoll.mine", "#include <mpi.h>", alone, `WRUN_PARAM_I64(priority, 50, "");`, `WRUN_FUNC(plan, in, len, "") {
+			const int64_t words[] = {64, 1, 2, 1, 0, 2, 0};
+			wrun_bytes out;
+			if (!alone() || relay((const uint8_t *)"helper.alone", &out) || *out.data != '1') return wrun_fail("not alone");
+			puts("planned");
+			return wrun_reply(words, sizeof words);
+		}`))
+		r.load(r.main(`MPI_File file; MPI_Request request; MPI_Datatype type;
+			MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
+			MPI_File_open(MPI_COMM_WORLD, "/d/out", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+			MPI_File_iwrite_at_all(file, rank, "x", 1, MPI_CHAR, &request);
+			for (int over = 0; !over; MPI_Test(&request, &over, MPI_STATUS_IGNORE)) { MPI_Type_contiguous(2, MPI_INT, &type); MPI_Type_free(&type); }
+			MPI_File_close(&file);
+			if (solve("helper.alone")) return 1`), host.AllowDir(r.TempDir(), "/d"))
+		r.ok(r.Run(r.Context(), host.Job{Program: "prog", Ranks: 2}))
+		r.printed("planned\n")
+	})
+}

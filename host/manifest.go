@@ -110,11 +110,12 @@ func newManifest(raw *imports.Manifest) (*manifest, error) {
 		}
 		m.addFunc(&function{name: f.Name, doc: f.Doc})
 	}
+	claimed := map[string]bool{}
 	for _, claim := range raw.Claims {
-		if slices.Contains(m.claims, claim.Name) {
+		if claimed[claim.Name] {
 			return nil, fmt.Errorf("property %q is claimed twice", claim.Name)
 		}
-		m.claims = append(m.claims, claim.Name)
+		m.claims, claimed[claim.Name] = append(m.claims, claim.Name), true
 	}
 	for i, p := range raw.Params {
 		spec, err := paramSpec(p)

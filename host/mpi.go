@@ -15,12 +15,20 @@ type scopeMPI struct {
 	world *comm.World // nil in a job
 }
 
+// Rank returns the handles that the running call may use.
 func (in *services) Rank() *imports.Rank {
-	in.communicates = true
-	m := &in.scope.mpi
-	if in.scope.job != nil {
-		return m.rank
+	if in.handles != nil {
+		return in.handles
 	}
+	if (*instance)(in).plans() {
+		in.handles = in.scope.plannersMPI.get()
+	} else {
+		in.handles, in.communicates = in.scope.mpi.get(), true
+	}
+	return in.handles
+}
+
+func (m *scopeMPI) get() *imports.Rank {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.rank == nil {
@@ -48,6 +56,9 @@ func (s *Scope) activeRequest(env *imports.Env) string {
 func (s *Scope) releaseMemory(in *instance) {
 	// A planner ends while a rank waits for it, and must not wait for that rank.
 	if rank := s.mpi.current(); rank != nil && in.communicates {
+		rank.Release(&in.env)
+	}
+	if rank := s.plannersMPI.current(); rank != nil {
 		rank.Release(&in.env)
 	}
 }

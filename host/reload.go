@@ -261,7 +261,7 @@ func (s *seat) catchUp(ctx context.Context, caller *instance) {
 		return
 	}
 	defer v.module.release()
-	if v == old.version || v == s.refused || old.scope.activeRequest(&old.env) != "" {
+	if v == old.version || v == s.refused || old.communicates && (isPlanning(ctx) || old.scope.activeRequest(&old.env) != "") {
 		return
 	}
 	over := handover{rt: c.rt}

@@ -39,8 +39,9 @@ type Scope struct {
 	draining atomic.Bool
 	// properties has those that each component took. It is set before open.
 	properties map[*Component][]Property
-	mpi        scopeMPI
-	events     events
+	// Planners have handles apart; see plans.
+	mpi, plannersMPI scopeMPI
+	events           events
 
 	mu    sync.Mutex
 	slots map[*Component]*slot
@@ -259,5 +260,6 @@ func (s *Scope) free() {
 		in.close()
 	}
 	s.mpi.close()
+	s.plannersMPI.close()
 	s.kill(errScopeClosed)
 }

@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 
 	"github.com/wrun-dev/wrun/abi"
-	"github.com/wrun-dev/wrun/host/internal/file"
 	"github.com/wrun-dev/wrun/host/internal/imports"
 	"github.com/wrun-dev/wrun/host/internal/param"
 )
@@ -241,20 +240,6 @@ func (in *services) SelectMember(framework string, request []byte) (string, erro
 		return "", in.callFailed(err)
 	}
 	return winner, nil
-}
-
-func (in *services) Select(ctx context.Context, framework string, request []byte) (string, error) {
-	// A first compile may take long, but the members' bids may not.
-	if err := in.scope.rt.loadBuiltins(ctx, framework); err != nil {
-		return "", err
-	}
-	ctx, cancel := context.WithTimeout(ctx, file.PlanTime)
-	defer cancel()
-	return in.scope.Select(ctx, framework, request)
-}
-
-func (in *services) CallByName(ctx context.Context, name string, input []byte) ([]byte, error) {
-	return in.scope.hostFunc(name).Call(ctx, input)
 }
 
 func (in *services) Log(level slog.Level, message string) {
