@@ -114,13 +114,17 @@ func (s *session) input(ctx context.Context, name string, words []string) ([]byt
 
 // callLines goes on after a call that fails, and ends with the status of the first.
 func (s *session) callLines(ctx context.Context, f *host.Func) error {
-	lines := bufio.NewScanner(interruptible(ctx, os.Stdin))
-	lines.Buffer(make([]byte, 64<<10), maxInput)
-	var reply []byte
+	input := bufio.NewReaderSize(interruptible(ctx, os.Stdin), 64<<10)
+	var line, reply []byte
 	first := 0
-	for number := 1; lines.Scan(); number++ {
+	for number := 1; ; number++ {
 		var err error
-		if reply, err = f.AppendCall(ctx, reply[:0], lines.Bytes()); err != nil {
+		if line, err = readLine(input, line[:0]); errors.Is(err, io.EOF) {
+			return cmp.Or(context.Cause(ctx), exitWith(first))
+		} else if err != nil {
+			return err
+		}
+		if reply, err = f.AppendCall(ctx, reply[:0], line); err != nil {
 			if ctx.Err() != nil {
 				return err
 			}
@@ -137,11 +141,21 @@ func (s *session) callLines(ctx context.Context, f *host.Func) error {
 			return err
 		}
 	}
-	switch err := lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return errLongInput
-	case err != nil:
-		return err
+}
+
+// readLine appends the next line to line, without its end. A bufio.Scanner would
+// search a long one from its start after each read.
+func readLine(r *bufio.Reader, line []byte) ([]byte, error) {
+	for {
+		part, more, err := r.ReadLine()
+		if len(line)+len(part) > maxInput {
+			return nil, errLongInput
+		}
+		if line = append(line, part...); errors.Is(err, io.EOF) && len(line) > 0 {
+			return line, nil
+		}
+		if !more {
+			return line, err
+		}
 	}
-	return cmp.Or(context.Cause(ctx), exitWith(first))
 }

@@ -43,6 +43,12 @@ func (o *output) Write(p []byte) (int, error) {
 	return n, err
 }
 
+func sameFile(a, b *os.File) bool {
+	infoA, errA := a.Stat()
+	infoB, errB := b.Stat()
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
 // Stat lets a guest learn whether it writes to a terminal.
 func (o *output) Stat() (os.FileInfo, error) { return o.file.Stat() }
 

@@ -18,7 +18,7 @@ func (a *app) runCommand() *cobra.Command {
 		Short: "Run a job",
 		Long:  "Run a job: ranks of a program that has a main or a step. Flags end at PROGRAM.",
 		Example: "  wrun run -n 4 hello.c\n" +
-			"  wrun run -n 4 --watch --state heat.state -p heat.size=512 ./heat",
+			"  wrun run -n 4 --watch --state heat.state -p heat.width=512 ./heat",
 		Args: takes(1, -1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if ranks < 1 || ranks > host.MaxRanks {

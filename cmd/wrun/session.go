@@ -91,7 +91,7 @@ func (s *setting) openOutputs(ctx context.Context) {
 	s.stdout, s.stderr = newOutput(os.Stdout, s.stop), newOutput(os.Stderr, s.stop)
 	s.stdout.exitIfStalled(ctx, patience)
 	s.stderr.exitIfStalled(ctx, patience)
-	if s.stderr.saw = s.console.Saw; isTerminal(os.Stdout) && isTerminal(os.Stderr) {
+	if s.stderr.saw = s.console.Saw; sameFile(os.Stdout, os.Stderr) {
 		s.stdout.saw = s.console.Saw
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	gobuild "go/build"
 	"go/version"
@@ -49,6 +50,10 @@ func (golang) compile(ctx context.Context, t *task) error {
 		return err
 	}
 	_, err = g.goCommand(ctx, append([]string{"build", "-buildmode=" + mode, "-o", t.output}, args...)...)
+	if failure, ok := errors.AsType[*CompileError](err); ok {
+		// That is the go command's name for a package whose files are named one by one.
+		failure.Output = strings.TrimPrefix(failure.Output, "# command-line-arguments\n")
+	}
 	return err
 }
 
