@@ -6,10 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/wrun-dev/wrun/abi"
-
 	"github.com/wrun-dev/wrun/host/internal/checkpoint"
-	"github.com/wrun-dev/wrun/host/internal/param"
 )
 
 // Checkpoint writes the kept values and params of the running job or, if there is
@@ -100,103 +97,16 @@ func cloneRank(rank checkpoint.Rank) checkpoint.Rank {
 	return rank
 }
 
-// storedParams lists the params that go into a checkpoint.
-func storedParams(params *param.Set) []checkpoint.Param {
-	changed := map[string]bool{}
-	for _, assignment := range params.Changes() {
-		changed[assignment.Name] = true
+// checkCheckpointable refuses a version that would keep a state file from being written.
+func (rt *Runtime) checkCheckpointable(v *version) error {
+	c := v.component
+	jobs := rt.jobsWhere(func(j *job) bool { return j.spec.State != "" && c.isIn(j) })
+	if v.checkpointReady() || len(jobs) == 0 && (rt.config.State == "" || !rt.defaultScope.sees(c)) {
+		return nil
 	}
-	var list []checkpoint.Param
-	for _, p := range params.All() {
-		if !p.Secret && (p.Owner != hostName || changed[p.Name]) {
-			list = append(list, checkpoint.Param{Name: p.Name, Value: formatParam(p), Changed: changed[p.Name]})
-		}
-	}
-	return list
+	return errNotReady(v)
 }
 
-// storedChanges lists the params that were set while running. The built-ins that they
-// are for have to be loaded, so that the next checkpoint has them too.
-func storedChanges(stored *checkpoint.Checkpoint) []param.Assignment {
-	var changes []param.Assignment
-	for _, p := range stored.Params {
-		if p.Changed {
-			changes = append(changes, param.Assignment{Name: p.Name, Text: p.Value})
-		}
-	}
-	return changes
-}
-
-// restoredLayer holds the changes that the checkpoint of a program has brought.
-func restoredLayer(program string) param.Layer {
-	return param.Layer{Kind: param.Checkpoint, Name: program}
-}
-
-// restoreParams brings a checkpoint's changes into r, and reports whether any
-// param now differs from what it was.
-func restoreParams(r *registry, stored *checkpoint.Checkpoint) (differs bool, err error) {
-	if r.params, err = r.params.WithLayer(restoredLayer(stored.Program), storedChanges(stored)); err != nil {
-		return false, err
-	}
-	for _, was := range stored.Params {
-		p, ok := r.params.Lookup(was.Name)
-		if !ok || p.Secret || p.Owner == hostName || formatParam(p) == was.Value {
-			continue
-		}
-		if p.ReadOnly {
-			return false, fmt.Errorf("%s is read-only, and was %s when the checkpoint was written; it is now %s",
-				p.Name, was.Value, formatParam(p))
-		}
-		differs = true
-	}
-	return differs, nil
-}
-
-// checkStored refuses a checkpoint that was not written by what now runs in the scope.
-func (s *Scope) checkStored(stored *checkpoint.Checkpoint, program string, ranks int) error {
-	if stored.Program != program {
-		return errOtherProgram(stored, program)
-	}
-	if len(stored.Ranks) != ranks {
-		return fmt.Errorf("the checkpoint is of %d ranks, and the job has %d", len(stored.Ranks), ranks)
-	}
-	r := s.rt.registry.Load()
-	for _, rank := range stored.Ranks {
-		for _, component := range rank.Components {
-			if v := r.byName[component.Name]; v == nil || !s.sees(v.component) {
-				return fmt.Errorf("the checkpoint holds the state of %s, which is not loaded", component.Name)
-			}
-		}
-	}
-	return nil
-}
-
-func errOtherProgram(stored *checkpoint.Checkpoint, program string) error {
-	describe := func(program string) string {
-		if program == "" {
-			return "components that are called"
-		}
-		return "a job of " + program
-	}
-	return fmt.Errorf("the checkpoint is of %s, not of %s", describe(stored.Program), describe(program))
-}
-
-// startFrom has the scope's instances start from a rank of a checkpoint.
-func (s *Scope) startFrom(rank checkpoint.Rank) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.pending = map[string][]keptValue{}
-	for _, component := range rank.Components {
-		s.pending[component.Name] = component.Values
-	}
-}
-
-// originIn returns what a rank of a checkpoint has for a component to start from.
-func originIn(rank checkpoint.Rank, name string) origin {
-	for _, c := range rank.Components {
-		if c.Name == name {
-			return origin{why: abi.StartRestored, values: c.Values}
-		}
-	}
-	return origin{why: abi.StartFresh}
+func errNotReady(v *version) error {
+	return fmt.Errorf("%s cannot be checkpointed: it keeps no values and does not say that it is stateless", v.component.name)
 }

@@ -24,10 +24,11 @@ type Component struct {
 	files   *grant.FS
 	watch   *watch.Watch // nil unless it is watched
 
-	// private says that it was loaded for jobs alone, and granted that its job gave it options.
-	// runs counts the jobs that run it, and is guarded by rt.programs.
-	private, granted bool
-	runs             int
+	// private says that it was loaded as the program of jobs, which alone have instances of it.
+	private bool
+	// granted says that such a job gave it options, so that no other may share it.
+	granted bool
+	runs    int // the jobs that run it; guarded by rt.programs
 	// ranAsMain says that its code is worth optimising before it runs.
 	ranAsMain atomic.Bool
 
@@ -144,12 +145,6 @@ func (c *Component) allSlots() []*slot {
 	return slices.Collect(maps.Keys(c.slots))
 }
 
-// isIn reports whether the job's ranks can have instances of the component.
-func (c *Component) isIn(j *job) bool { return !c.private || j.program == c }
-
-// usedBy reports whether new code or params of the component make a difference to the job.
-func (c *Component) usedBy(j *job) bool { return c.isIn(j) && j.uses(c.name) }
-
 // free gives up what the component holds beside its code and instances.
 func (c *Component) free() {
 	if c.watch != nil {
@@ -165,3 +160,12 @@ func (c *Component) free() {
 func (c *Component) label() string { return cmp.Or(c.path, c.name, "the module") }
 
 func (c *Component) errUnloaded() error { return because(ErrClosed, "%s is unloaded", c.name) }
+
+// Components lists the loaded components in the order of their loading.
+func (rt *Runtime) Components() []*Component {
+	var list []*Component
+	for _, v := range rt.registry.Load().versions {
+		list = append(list, v.component)
+	}
+	return list
+}

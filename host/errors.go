@@ -28,6 +28,9 @@ var (
 	// ErrPending says that a change of params is accepted, but a job has not yet
 	// reached a point at which it can take it.
 	ErrPending = errors.New("the change is waiting")
+	// ErrElsewhere marks the error of a job that another of its processes ended. That
+	// process has the details.
+	ErrElsewhere = errors.New("in another process")
 	// ErrClosed says that the runtime, scope or component has been closed.
 	ErrClosed = errors.New("closed")
 )

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/wrun-dev/wrun/abi"
 	"github.com/wrun-dev/wrun/host/internal/param"
 )
 
@@ -207,3 +208,28 @@ func (r *registry) checkFields(before *param.Set) error {
 
 // hostFunc returns a function that the host calls for its own purposes.
 func (s *Scope) hostFunc(name string) *Func { return &Func{scope: s, name: name, forHost: true} }
+
+// members returns a framework's members by name.
+func (r *registry) members(framework string) []*version {
+	var members []*version
+	for _, v := range r.versions {
+		if owner, _ := splitName(v.component.name); owner == framework && selects(owner) {
+			members = append(members, v)
+		}
+	}
+	slices.SortFunc(members, func(a, b *version) int { return strings.Compare(a.component.name, b.component.name) })
+	return members
+}
+
+// priority returns the value of a component's priority param, or 0.
+func (r *registry) priority(v *version) int64 {
+	index, ok := v.paramByName["priority"]
+	if !ok {
+		return 0
+	}
+	switch v.params[index].Type {
+	case abi.ParamInt32, abi.ParamInt64, abi.ParamUint64:
+		return int64(r.params.Of(v.component.name).Values[index].Bits)
+	}
+	return 0
+}

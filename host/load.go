@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/wrun-dev/wrun/host/internal/grant"
+	"github.com/wrun-dev/wrun/internal/bounded"
 	"github.com/wrun-dev/wrun/internal/builtin"
 )
 
@@ -204,4 +205,10 @@ func (c *Component) hintAtGrant(r *grant.Refusal) {
 	default:
 		c.rt.warnOnce("files "+c.name, "%s was refused %q; grant its folder with %s %s (in Go, host.%s)", c.name, r.Path, flag, dir, option)
 	}
+}
+
+func readModule(_ context.Context, path string) (wasm []byte, files []string, err error) {
+	files = []string{path}
+	wasm, err = bounded.ReadFile(path, bounded.MaxModuleSize)
+	return wasm, files, err
 }

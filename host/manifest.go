@@ -156,6 +156,29 @@ func (m *manifest) addKept(raw *imports.Manifest) error {
 	return nil
 }
 
+// callbacks returns the ids that one instance gave to the manifest's functions.
+// Instances may register in any order, but must register the same things.
+func (m *manifest) callbacks(raw *imports.Manifest) ([]int32, error) {
+	same := len(raw.Funcs) == len(m.funcs) && len(raw.Params) == len(m.params) && len(raw.Kept) == len(m.kept)
+	ids := make([]int32, len(m.funcs))
+	for _, f := range raw.Funcs {
+		if known := m.funcByName[f.Name]; known != nil {
+			ids[known.index] = f.ID
+		} else {
+			same = false
+		}
+	}
+	for _, kept := range raw.Kept {
+		known := m.keptByName[kept.Name]
+		same = same && known != nil && known.types[0].String() == kept.Type
+	}
+	if !same {
+		return nil, errors.New("its instances register different things; " +
+			"registration cannot depend on files, arguments, variables or params")
+	}
+	return ids, nil
+}
+
 func paramSpec(p imports.Param) (param.Spec, error) {
 	if err := checkName("param", p.Name, 1, 1); err != nil {
 		return param.Spec{}, err
@@ -193,27 +216,4 @@ func encodeParam(t abi.ParamType, v param.Value) []byte {
 		return []byte(v.Text)
 	}
 	return binary.LittleEndian.AppendUint64(nil, v.Bits)
-}
-
-// callbacks returns the ids that one instance gave to the manifest's functions.
-// Instances may register in any order, but must register the same things.
-func (m *manifest) callbacks(raw *imports.Manifest) ([]int32, error) {
-	same := len(raw.Funcs) == len(m.funcs) && len(raw.Params) == len(m.params) && len(raw.Kept) == len(m.kept)
-	ids := make([]int32, len(m.funcs))
-	for _, f := range raw.Funcs {
-		if known := m.funcByName[f.Name]; known != nil {
-			ids[known.index] = f.ID
-		} else {
-			same = false
-		}
-	}
-	for _, kept := range raw.Kept {
-		known := m.keptByName[kept.Name]
-		same = same && known != nil && known.types[0].String() == kept.Type
-	}
-	if !same {
-		return nil, errors.New("its instances register different things; " +
-			"registration cannot depend on files, arguments, variables or params")
-	}
-	return ids, nil
 }

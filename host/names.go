@@ -66,3 +66,43 @@ func nameOfFile(path string) string {
 	}
 	return name[:min(len(name), maxNameLength)]
 }
+
+// The kinds of owner that the first part of a name can have.
+const (
+	ownedByComponent = "a component"
+	ownedByFramework = "a framework"
+	ownedByEmbedder  = "the embedding program"
+)
+
+func ownerKind(framework string) string {
+	if framework == "" {
+		return ownedByComponent
+	}
+	return ownedByFramework
+}
+
+// checkOwner refuses a name whose first part belongs to another kind of owner.
+func (r *registry) checkOwner(name, kind string) error {
+	first := firstPart(name)
+	if strings.EqualFold(first, hostName) {
+		return fmt.Errorf("the name %s is taken: %s is wrun's own", name, hostName)
+	}
+	conflict := func(other, otherKind string) error {
+		if otherKind == kind || firstPart(other) != first {
+			return nil
+		}
+		return fmt.Errorf("the name %s is taken: %s belongs to %s (%s)", name, first, otherKind, other)
+	}
+	for other := range r.byName {
+		framework, _ := splitName(other)
+		if err := conflict(other, ownerKind(framework)); err != nil {
+			return err
+		}
+	}
+	for other := range r.provided {
+		if err := conflict(other, ownedByEmbedder); err != nil {
+			return err
+		}
+	}
+	return nil
+}

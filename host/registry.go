@@ -151,58 +151,6 @@ func (r *registry) provide(p *provided) error {
 	return nil
 }
 
-// The kinds of owner that the first part of a name can have.
-const (
-	ownedByComponent = "a component"
-	ownedByFramework = "a framework"
-	ownedByEmbedder  = "the embedding program"
-)
-
-func ownerKind(framework string) string {
-	if framework == "" {
-		return ownedByComponent
-	}
-	return ownedByFramework
-}
-
-// checkOwner refuses a name whose first part belongs to another kind of owner.
-func (r *registry) checkOwner(name, kind string) error {
-	first := firstPart(name)
-	if strings.EqualFold(first, hostName) {
-		return fmt.Errorf("the name %s is taken: %s is wrun's own", name, hostName)
-	}
-	conflict := func(other, otherKind string) error {
-		if otherKind == kind || firstPart(other) != first {
-			return nil
-		}
-		return fmt.Errorf("the name %s is taken: %s belongs to %s (%s)", name, first, otherKind, other)
-	}
-	for other := range r.byName {
-		framework, _ := splitName(other)
-		if err := conflict(other, ownerKind(framework)); err != nil {
-			return err
-		}
-	}
-	for other := range r.provided {
-		if err := conflict(other, ownedByEmbedder); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// members returns a framework's members by name.
-func (r *registry) members(framework string) []*version {
-	var members []*version
-	for _, v := range r.versions {
-		if owner, _ := splitName(v.component.name); owner == framework && selects(owner) {
-			members = append(members, v)
-		}
-	}
-	slices.SortFunc(members, func(a, b *version) int { return strings.Compare(a.component.name, b.component.name) })
-	return members
-}
-
 // has reports whether a call of that name could reach a function.
 func (r *registry) has(name string) bool {
 	owner, last := splitName(name)
@@ -257,17 +205,4 @@ func (r *registry) checkNeeds(v *version) error {
 			v.component.name, strings.Join(denied, ", ")))
 	}
 	return errors.Join(errs...)
-}
-
-// priority returns the value of a component's priority param, or 0.
-func (r *registry) priority(v *version) int64 {
-	index, ok := v.paramByName["priority"]
-	if !ok {
-		return 0
-	}
-	switch v.params[index].Type {
-	case abi.ParamInt32, abi.ParamInt64, abi.ParamUint64:
-		return int64(r.params.Of(v.component.name).Values[index].Bits)
-	}
-	return 0
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/wrun-dev/wrun/host/internal/link/cluster"
 	"github.com/wrun-dev/wrun/host/internal/turn"
 	"github.com/wrun-dev/wrun/host/internal/wasi"
-	"github.com/wrun-dev/wrun/internal/bounded"
 	"github.com/wrun-dev/wrun/internal/watch"
 )
 
@@ -115,12 +114,6 @@ func New(config Config) (*Runtime, error) {
 		rt.watchParamFiles(began)
 	}
 	return rt, nil
-}
-
-func readModule(_ context.Context, path string) (wasm []byte, files []string, err error) {
-	files = []string{path}
-	wasm, err = bounded.ReadFile(path, bounded.MaxModuleSize)
-	return wasm, files, err
 }
 
 // Start starts the default scope of a runtime that has [Config.ManualStart]. It

@@ -188,20 +188,6 @@ func (s *Scope) wasiConfig(c *Component) wasi.Config {
 	return config
 }
 
-// restored returns the kept values that the component is to start from.
-func (s *Scope) restored(c *Component) ([]keptValue, bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	values, ok := s.pending[c.name]
-	return values, ok
-}
-
-func (s *Scope) forgetRestored(c *Component) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.pending, c.name)
-}
-
 // discardLater frees an instance that failed to start, once that is safe.
 func (s *Scope) discardLater(in *instance) {
 	if s.job == nil || in.version.component.options.onDemand {

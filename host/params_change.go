@@ -62,13 +62,6 @@ func (rt *Runtime) requestChange(ctx context.Context, c change) (outcome <-chan 
 	return outcome, err
 }
 
-// takesChange reports whether the job has to know that after succeeds before.
-func (j *job) takesChange(before, after *registry) bool {
-	return j.rt.crew.several() || slices.ContainsFunc(after.params.Diff(before.params), func(p param.Param) bool {
-		return p.Owner != hostName && j.uses(p.Owner)
-	})
-}
-
 // batch is changes that wait for jobs, and are made at one point. Each fails or
 // succeeds by itself.
 type batch struct {

@@ -3,7 +3,6 @@ package host
 import (
 	"context"
 	"errors"
-	"fmt"
 )
 
 // openProgram finds or loads a job's program. The caller must close it.
@@ -50,18 +49,4 @@ func (rt *Runtime) checkRunnable(old, next *version) error {
 		}
 	}
 	return rt.checkCheckpointable(next)
-}
-
-// checkCheckpointable refuses a version that would keep a state file from being written.
-func (rt *Runtime) checkCheckpointable(v *version) error {
-	c := v.component
-	jobs := rt.jobsWhere(func(j *job) bool { return j.spec.State != "" && c.isIn(j) })
-	if v.checkpointReady() || len(jobs) == 0 && (rt.config.State == "" || !rt.defaultScope.sees(c)) {
-		return nil
-	}
-	return errNotReady(v)
-}
-
-func errNotReady(v *version) error {
-	return fmt.Errorf("%s cannot be checkpointed: it keeps no values and does not say that it is stateless", v.component.name)
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"time"
 
 	"github.com/wrun-dev/wrun/abi"
 	"github.com/wrun-dev/wrun/host/internal/imports"
@@ -124,43 +123,4 @@ func (s *seat) advance(ctx context.Context) (done bool, err error) {
 		err = &ExitError{Code: int(int32(binary.LittleEndian.Uint32(reply))), Rank: in.scope.rank}
 	}
 	return true, err
-}
-
-// supervise writes the periodic checkpoints, and stops the job when ctx ends.
-func (j *job) supervise(ctx context.Context) {
-	if j.state != nil {
-		j.helpers.Go(func() {
-			j.rt.checkpointOften(j.running, func() error { return j.checkpoint(j.running, j.state, nil) })
-		})
-	}
-	select {
-	case <-j.running.Done():
-		return
-	case <-ctx.Done():
-	}
-	reason := &StopError{Err: context.Cause(ctx)}
-	if j.spec.State != "" {
-		j.checkpointAndStop(reason)
-	}
-	j.fail(reason)
-}
-
-// checkpointAndStop gives the ranks time to end their step.
-func (j *job) checkpointAndStop(reason *StopError) {
-	const leastGrace = 5 * time.Second
-	grace := leastGrace
-	if steps := j.ranks[0].points.Load(); steps > 0 {
-		grace = max(grace, 3*time.Since(j.began)/time.Duration(steps))
-	}
-	if j.rt.crew.follows() {
-		if j.rt.crew.send(leader, message{Kind: askStop, Failure: newFailure(reason.Err)}) == nil {
-			<-j.running.Done()
-		}
-		return
-	}
-	ctx, cancel := context.WithTimeoutCause(j.running, grace, errors.New("the ranks took too long to end their step"))
-	defer cancel()
-	if err := j.checkpoint(ctx, j.state, func() { j.fail(reason) }); err != nil && !j.stopped() {
-		j.rt.warnf("%s is not brought up to date: %v", j.spec.State, err)
-	}
 }

@@ -14,20 +14,6 @@ import (
 	"github.com/wrun-dev/wrun/internal/watch"
 )
 
-func (rt *Runtime) watchParamFiles(since time.Time) {
-	for _, layer := range fileLayers(&rt.config) {
-		rt.watcher.Add(func() {
-			c, err := readLayer(layer)
-			if err == nil {
-				_, err = rt.requestChange(rt.life, c)
-			}
-			if err != nil && !errors.Is(err, ErrClosed) {
-				rt.warnf("params not changed: %v", err)
-			}
-		}).Set([]string{layer.Name}, since)
-	}
-}
-
 // LoadDir loads each .wasm file in a folder, all or none, with the same options.
 // With [Config.Watch], files that appear later are loaded too, and those that
 // vanish are unloaded.
