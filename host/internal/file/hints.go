@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/wrun-dev/wrun/abi"
 	"github.com/wrun-dev/wrun/host/internal/comm"
 	"github.com/wrun-dev/wrun/sdk/fcoll"
 )
@@ -70,7 +71,7 @@ func (s *shared) request(write bool) fcoll.Request {
 }
 
 // Info returns the hints in use: the writers and the cycle are those of the last
-// plan. It also names the planner. If none has been needed since the view was
+// plan. It also names the file and the planner. If none has been needed since the view was
 // set, and one process has all the views, it is selected now by what they suggest.
 func (f *File) Info(ctx context.Context, planners Planners) (*comm.Info, error) {
 	f.mu.Lock()
@@ -87,6 +88,9 @@ func (f *File) Info(ctx context.Context, planners Planners) (*comm.Info, error) 
 	var err error
 	if member != "" {
 		err = info.Set(Framework, member)
+	}
+	if len(f.name) <= abi.InfoValueMax {
+		err = errors.Join(err, info.Set("filename", f.name))
 	}
 	for _, hint := range used.byKey() {
 		if *hint.value > 0 {

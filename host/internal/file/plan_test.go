@@ -107,6 +107,7 @@ func TestOneSelectionForAViewAndOnePlanForAnOperation(t *testing.T) {
 				}
 			}
 			same(r.info("fcoll"), "fcoll.counting")
+			same(r.info("filename"), "data")
 			same(asked.selections.Load(), 2)
 			same(asked.plans.Load(), 6)
 		})
