@@ -134,7 +134,10 @@ func TestLimits(t *testing.T) {
 		"or more locals in all":   {maxModuleLocals / maxLocals, func(n int) []byte { return withBodies(n, locals(maxLocals)) }},
 		"targets in one br_table": {maxBranchTable, func(n int) []byte { return withBodies(1, branchTable(n)) }},
 		"bytes in one function":   {maxFunctionSize, func(n int) []byte { return withBodies(1, append(make([]byte, n-1), opEnd)) }},
-		"tables":                  {maxTables, tables},
+		"loops in one function": {maxLoops, func(n int) []byte {
+			return withBodies(1, slices.Concat([]byte{0}, slices.Repeat([]byte{opLoop, typeEmpty, opEnd}, n), []byte{opEnd}))
+		}},
+		"tables": {maxTables, tables},
 	} {
 		t.Run(what, func(t *testing.T) {
 			if _, err := scan(limit.module(limit.most)); err != nil {
@@ -144,6 +147,20 @@ func TestLimits(t *testing.T) {
 		})
 	}
 	wantRefusal(t, make([]byte, maxModuleSize+1), "bytes, and the limit is")
+	withParameter := "(module (func (param i32) (local" + strings.Repeat(" i32", maxLocals) + ")))"
+	wantRefusal(t, enginetest.WAT(t, withParameter), "50001 locals in one function")
+}
+
+func TestRewritingKeepsAFunctionWithinWasmtimesLimit(t *testing.T) {
+	const wasmtimesLimit = 7_654_321
+	loop := slices.Concat([]byte{opLoop, typeEmpty}, slices.Repeat([]byte{opNop}, maxFunctionSize/maxLoops-4), []byte{opEnd})
+	c, err := scan(withBodies(1, slices.Concat([]byte{0}, slices.Repeat(loop, maxLoops), []byte{opEnd})))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if size := len(c.WithPollPage()); size > wasmtimesLimit {
+		t.Errorf("a function of %d bytes became one of %d", c.CodeSize(), size)
+	}
 }
 
 func TestFillWritesSegmentsInOrder(t *testing.T) {

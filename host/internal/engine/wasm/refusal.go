@@ -16,6 +16,7 @@ const (
 	maxFunctionSize = 4 << 20
 	maxLocals       = 50_000
 	maxModuleLocals = 20_000_000
+	maxLoops        = 10_000
 	maxBranchTable  = 65_536
 	maxTables       = 16
 	maxTableSize    = 1 << 20

@@ -65,13 +65,17 @@ func (c *Code) scanBody(d *decoder) {
 		d.fail(tooMany(uint64(size), maxFunctionSize, "bytes in one function"))
 	}
 	c.scanLocals(d)
-	entry, calls := d.pos, false
+	entry, calls, loops := d.pos, false, 0
 	for d.more() {
 		opening := d.pos
 		switch op := d.byte(); op {
 		case opLoop:
 			d.blockType()
-			f.sites = append(f.sites, site{pos: d.pos, short: shortLoop(d.data[opening:])})
+			s := site{pos: d.pos}
+			if loops++; loops <= maxUnrolled {
+				s.short = shortLoop(d.data[opening:])
+			}
+			f.sites = append(f.sites, s)
 		case opCall, opReturnCall:
 			callee := c.function(d)
 			calls = calls || uint64(callee) >= uint64(len(c.Imports))
@@ -92,6 +96,9 @@ func (c *Code) scanBody(d *decoder) {
 			d.immediates(op)
 		}
 	}
+	if loops > maxLoops {
+		d.fail(tooMany(uint64(loops), maxLoops, "loops in one function"))
+	}
 	if calls || f.to-f.from > maxUnchecked {
 		f.sites = slices.Insert(f.sites, 0, site{pos: entry})
 	}
@@ -105,6 +112,9 @@ func (c *Code) scanLocals(d *decoder) {
 		d.valueType()
 	}
 	c.locals += locals
+	if index := len(c.Imports) + len(c.bodies); index < len(c.funcTypes) {
+		locals += uint64(len(c.types[c.funcTypes[index]].Params)) // as wasmtime counts
+	}
 	if locals > maxLocals {
 		d.fail(tooMany(locals, maxLocals, "locals in one function"))
 	}

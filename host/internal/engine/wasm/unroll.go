@@ -13,6 +13,9 @@ const (
 	// unrolledSize is the size in bytes that unrolling may give a loop's body.
 	unrolledSize = 1024
 	maxRounds    = 4
+	// maxUnrolled is how many of a function's loops may be. With more, a function
+	// could outgrow what wasmtime takes, and wazero's time goes with their square.
+	maxUnrolled = 500
 )
 
 // shortLoop returns the size of the body of the loop that code begins with, if
