@@ -3,6 +3,7 @@
 package bounded
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -32,12 +33,12 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var data []byte
-	if info.Size() <= limit {
-		data, err = io.ReadAll(io.LimitReader(file, limit+1))
-	}
-	if max(info.Size(), int64(len(data))) > limit {
+	if info.Size() > limit {
 		return nil, &TooLargeError{path, limit}
 	}
-	return data, err
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	if n, err := data.ReadFrom(io.LimitReader(file, limit+1)); n <= limit {
+		return data.Bytes(), err
+	}
+	return nil, &TooLargeError{path, limit}
 }

@@ -66,6 +66,7 @@ func TestFileErrors(t *testing.T) {
 		"[a\n":                             "p.conf:1: want a section",
 		"a.b = 1\r\n[A]\r\nB = 2":          "p.conf:3: A.B: already set on line 1",
 		`a = "hunter2`:                     "p.conf:1: a: unclosed quote",
+		strings.Repeat("x", 1000) + " = 1": "p.conf:1: want name = value",
 		`a = 'hunter2`:                     "p.conf:1: a: unclosed quote",
 		`a = "x" hunter2`:                  "p.conf:1: a: text after the closing quote",
 		"a = caf\xe9":                      "p.conf:1: a: the value is not UTF-8",

@@ -11,6 +11,9 @@ import (
 // maxName is the longest name of a param, in bytes and without its owner's.
 const maxName = 256
 
+// maxFullName leaves as much again for the owner's.
+const maxFullName = 2 * maxName
+
 // key is the form in which names are compared: letter case does not count,
 // and '.', '_' and '-' are alike.
 func key(name string) string {
@@ -33,7 +36,7 @@ func fullName(owner, name string) string {
 // isName reports whether text could be a full name. Text that could not is
 // never echoed, since it may be a mistyped line that holds a secret.
 func isName(text string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(r rune) bool {
+	return text != "" && len(text) <= maxFullName && !strings.ContainsFunc(text, func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-", r)
 	})
 }
@@ -42,7 +45,7 @@ func isName(text string) bool {
 // none is close. A name also matches the end of a dotted one, so "step" finds
 // "counter.step".
 func Nearest(name string, candidates []string) string {
-	if len(name) > 2*maxName {
+	if len(name) > maxFullName {
 		return ""
 	}
 	name = key(name)

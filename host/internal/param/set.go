@@ -113,7 +113,7 @@ func (s *Set) Declare(name string, specs []Spec) (*Set, error) {
 	for i := range specs {
 		full := fullName(name, specs[i].Name)
 		if err := specs[i].validate(); err != nil {
-			return nil, &Error{Name: fmt.Sprintf("%.*s", 2*maxName, full), Err: err}
+			return nil, &Error{Name: fmt.Sprintf("%.*s", maxFullName, full), Err: err}
 		}
 		keys[i] = key(full)
 		if at, taken := next.places[keys[i]]; taken {

@@ -3,6 +3,7 @@ package state_test
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -123,3 +124,22 @@ func TestATypeHasOneSpelling(t *testing.T) {
 		}
 	})
 }
+
+// FuzzConvert checks that any types and bytes are refused, or give a sound value.
+func FuzzConvert(f *testing.F) {
+	f.Add("{a:i32,b:?str}", "{b:?[]u8,a:i64,c:[2]f32}", []byte{1, 0, 0, 0, 1, 1, 0, 0, 0, 'x'})
+	f.Add("map[u8]f32", "?map[i16]f64", []byte{1, 0, 0, 0, 7, 0, 0, 0, 0})
+	f.Add("[]{x:bool}", "[2]{x:?bool,y:opaque(3,1)}", []byte{0, 1})
+	f.Fuzz(func(t *testing.T, fromText, toText string, data []byte) {
+		from, err1 := state.ParseType(fromText)
+		to, err2 := state.ParseType(toText)
+		if err1 != nil || err2 != nil || longNumber.MatchString(toText) || strings.Count(toText, "]") > 4 {
+			return // A new field can ask for gigabytes of zeros.
+		}
+		if got, err := state.Convert(data, from, to, nil); err == nil && to.Check(got) != nil {
+			t.Errorf("%x, a %s, became %x, which is no %s", data, from, got, to)
+		}
+	})
+}
+
+var longNumber = regexp.MustCompile(`[\[(]\d\d`)

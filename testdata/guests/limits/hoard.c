@@ -16,9 +16,32 @@ static int depth(void) {
     return MPI_Type_contiguous(1, type, &type);
 }
 
+static int extent(void) {
+    static MPI_Datatype type = MPI_CHAR;
+    return MPI_Type_contiguous(2, type, &type);
+}
+
+// fresh returns a name that it has not returned before.
+static const char *fresh(void) {
+    static char text[16];
+    static int count;
+    snprintf(text, sizeof text, "n%d", count++);
+    return text;
+}
+
+static int name(void) { return MPI_Publish_name(fresh(), MPI_INFO_NULL, "port"); }
+
+static int key(void) {
+    static MPI_Info info = MPI_INFO_NULL;
+    if (info == MPI_INFO_NULL) {
+        MPI_Info_create(&info);
+    }
+    return MPI_Info_set(info, fresh(), "value");
+}
+
 static int port(void) {
-    char name[MPI_MAX_PORT_NAME];
-    return MPI_Open_port(MPI_INFO_NULL, name);
+    char text[MPI_MAX_PORT_NAME];
+    return MPI_Open_port(MPI_INFO_NULL, text);
 }
 
 static int message(void) {
@@ -48,8 +71,8 @@ static const struct {
     const char *name;
     int (*take)(void);
 } things[] = {
-    {"communicator", communicator}, {"depth", depth},   {"port", port}, {"message", message}, {"send", send},
-    {"descriptor", descriptor},     {"memory", memory},
+    {"communicator", communicator}, {"depth", depth},   {"port", port},     {"message", message}, {"send", send},
+    {"descriptor", descriptor},     {"memory", memory}, {"extent", extent}, {"name", name},       {"key", key},
 };
 
 int main(int argc, char **argv) {

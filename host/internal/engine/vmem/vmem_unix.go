@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -18,12 +19,13 @@ const HugeFrom = 10 << 20
 // TailSize is the length in bytes of a region's tail.
 const TailSize = 128 << 10
 
-// Headroom is what a region that is not Reserved leaves of the limited address
-// space. Go's runtime ends the process when it gets none.
+// Headroom is what a Limited region leaves to the rest of the process. Go's
+// runtime ends the process when it gets no more memory.
 const Headroom = 256 << 20
 
 const (
-	hugePage = 2 << 20
+	hugePage  = 2 << 20
+	readWrite = unix.PROT_READ | unix.PROT_WRITE
 
 	// Where addresses are scarce, each region has a slot in a part of the address
 	// space that the system hands out last.
@@ -39,32 +41,37 @@ type mapping struct {
 	// Reserved says that the whole span is mapped, so that any access past Size
 	// faults. Otherwise only the usable memory and the tail are.
 	Reserved bool
+	// Limited says that ulimit -v or -d is set, so that growing must leave Headroom.
+	Limited bool
 
 	start    unsafe.Pointer
 	length   uintptr
 	tailOpen bool
 }
 
-// addressLimit returns the limit that ulimit -v sets, if it is low enough to
-// matter.
-func addressLimit() (uint64, bool) {
+// limitOn returns the process's limit on a resource, if it is low enough to matter.
+func limitOn(resource int) (uint64, bool) {
 	var limit unix.Rlimit
-	err := unix.Getrlimit(unix.RLIMIT_AS, &limit)
+	err := unix.Getrlimit(resource, &limit)
 	return limit.Cur, err == nil && limit.Cur < slots*slotSize
 }
 
 // Scarce reports whether the address space is limited, so that new regions are
 // not Reserved.
 func Scarce() bool {
-	_, scarce := addressLimit()
+	_, scarce := limitOn(unix.RLIMIT_AS)
 	return scarce
 }
 
 func limits() string {
-	if limit, scarce := addressLimit(); scarce {
-		return fmt.Sprintf("ulimit -v limits the address space to %d MiB", limit>>20)
+	var set []string
+	if limit, ok := limitOn(unix.RLIMIT_AS); ok {
+		set = append(set, fmt.Sprintf("ulimit -v limits the address space to %d MiB", limit>>20))
 	}
-	return "too many instances for the machine's memory or for vm.max_map_count"
+	if limit, ok := limitOn(unix.RLIMIT_DATA); ok {
+		set = append(set, fmt.Sprintf("ulimit -d limits writable memory to %d MiB", limit>>20))
+	}
+	return cmp.Or(strings.Join(set, ", and "), "too many instances for the machine's memory or for vm.max_map_count")
 }
 
 func reserve(span uint64) (*Region, error) {
@@ -78,7 +85,9 @@ func reserve(span uint64) (*Region, error) {
 		return nil, err
 	}
 	base := unsafe.Add(start, hugePage-uintptr(start)%hugePage)
-	return &Region{Base: base, mapping: mapping{Tail: unsafe.Add(base, span), Reserved: true, start: start, length: length}}, nil
+	m := mapping{Tail: unsafe.Add(base, span), Reserved: true, start: start, length: length}
+	_, m.Limited = limitOn(unix.RLIMIT_DATA)
+	return &Region{Base: base, mapping: m}, nil
 }
 
 // claimSlot finds a free slot. Mapping its tail is the claim, so unused addresses
@@ -88,7 +97,7 @@ func claimSlot() (r *Region, err error) {
 		base := unsafe.Add(nil, firstSlot+rand.Uint64N(slots)*slotSize)
 		tail := unsafe.Add(base, uint64(slotSize-TailSize))
 		if err = mapAt(tail, TailSize, unix.PROT_NONE); err == nil {
-			return &Region{Base: base, mapping: mapping{Tail: tail, start: tail, length: TailSize}}, nil
+			return &Region{Base: base, mapping: mapping{Tail: tail, Limited: true, start: tail, length: TailSize}}, nil
 		}
 	}
 	return nil, err
@@ -104,10 +113,11 @@ func mapAt(address unsafe.Pointer, length uintptr, protection int) error {
 	return err
 }
 
-// Probe fails unless that many more bytes can be mapped, and leave Headroom.
+// Probe fails unless that many more bytes can be mapped, and leave Headroom. Only
+// a writable mapping counts against ulimit -d.
 func Probe(length uintptr) error {
 	length += Headroom
-	p, err := unix.MmapPtr(-1, 0, nil, length, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	p, err := unix.MmapPtr(-1, 0, nil, length, readWrite, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
 	if err != nil {
 		return err
 	}
@@ -115,11 +125,16 @@ func Probe(length uintptr) error {
 }
 
 func (r *Region) commit(size uint64) (err error) {
-	const readWrite = unix.PROT_READ | unix.PROT_WRITE
 	whole := unsafe.Slice((*byte)(r.Base), size)
-	if more := whole[r.Size:]; r.Reserved {
+	more := whole[r.Size:]
+	if r.Limited {
+		if err := Probe(uintptr(len(more))); err != nil {
+			return err
+		}
+	}
+	if r.Reserved {
 		err = unix.Mprotect(more, readWrite)
-	} else if err = Probe(uintptr(len(more))); err == nil {
+	} else {
 		err = mapAt(unsafe.Pointer(&more[0]), uintptr(len(more)), readWrite)
 	}
 	if err == nil && size > HugeFrom {
@@ -136,7 +151,7 @@ func (r *Region) OpenTail() error {
 	// With different protections the halves are two mappings from the start, so
 	// ShutTail cannot fail for want of one.
 	tail := unsafe.Slice((*byte)(r.Tail), TailSize)
-	err := cmp.Or(unix.Mprotect(tail[:TailSize/2], unix.PROT_READ), unix.Mprotect(tail[TailSize/2:], unix.PROT_READ|unix.PROT_WRITE))
+	err := cmp.Or(unix.Mprotect(tail[:TailSize/2], unix.PROT_READ), unix.Mprotect(tail[TailSize/2:], readWrite))
 	r.tailOpen = err == nil
 	return err
 }
