@@ -3,6 +3,7 @@ package host
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -48,13 +49,19 @@ type LoadError struct {
 
 func (e *LoadError) Error() string {
 	text := e.Err.Error()
-	if first, _, _ := strings.Cut(text, "\n"); strings.Contains(first, e.Path) {
+	if first, _, _ := strings.Cut(text, "\n"); mentions(first, e.Path) {
 		return text
 	}
 	return e.Path + ": " + text
 }
 
 func (e *LoadError) Unwrap() error { return e.Err }
+
+// mentions reports whether text has path as a word, and not just within one.
+func mentions(text, path string) bool {
+	found, _ := regexp.MatchString(`(^|[\s"/\\])`+regexp.QuoteMeta(path)+`($|[\s":,;]|'s)`, text) // A path that is not UTF-8 is said again.
+	return found || path == ""
+}
 
 // CallError is an error that a function or hook returned. Its instance goes on.
 type CallError struct {

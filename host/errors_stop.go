@@ -73,6 +73,11 @@ var libraryFrames = []string{
 	"__wasi", "runtime.", "syscall.", "internal_", "os.", "time.",
 }
 
+// libcWaits are the whole names of the C library's functions that wait.
+var libcWaits = []string{
+	"sleep", "usleep", "nanosleep", "clock_nanosleep", "poll", "read", "readv", "__stdio_read", "__uflow", "getchar", "fgets", "fread",
+}
+
 // authorsFrames drops the frames of libraries from the inner end of a stack.
 func authorsFrames(stack []string) []string {
 	// The helpers of MPI's functions can have any name, but do not lie deep.
@@ -80,7 +85,8 @@ func authorsFrames(stack []string) []string {
 	last := -1
 	for i, frame := range stack {
 		has := func(prefix string) bool { return strings.HasPrefix(frame, prefix) }
-		if i < depth && (has("MPI_") || has("PMPI_")) || i == last+1 && slices.ContainsFunc(libraryFrames, has) {
+		inLibrary := slices.ContainsFunc(libraryFrames, has) || slices.Contains(libcWaits, frame)
+		if i < depth && (has("MPI_") || has("PMPI_")) || i == last+1 && inLibrary {
 			last = i
 		}
 	}

@@ -16,7 +16,7 @@ func (in *instance) callNumeric(c frame, f *function, input []byte) ([]byte, err
 	params, results := f.numeric.Params, f.numeric.Results
 	words := strings.Fields(string(input))
 	if len(words) != len(params) {
-		return nil, &CallError{Func: c.name, Message: fmt.Sprintf("it is %s, and got %d numbers", f.doc, len(words))}
+		return nil, &CallError{Func: c.name, Message: fmt.Sprintf("it takes a number for each parameter of %s, and got %d", f.doc, len(words))}
 	}
 	stack := make([]uint64, f.numeric.Slots())
 	for i, word := range words {

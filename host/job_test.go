@@ -142,6 +142,16 @@ func TestStoppedJobSaysWhereRanksWere(t *testing.T) {
 		r.await(c[0].out, "spinning")
 		cancel()
 		r.refused(<-done, context.Canceled, "rank 3     running")
+
+		c = r.crew(1)
+		c.load(r.main(`if (rank == 0) { puts("asleep"); sleep(3600); }`))
+		ctx, cancel = context.WithCancel(r.Context())
+		done = c.start(ctx, prog)
+		r.await(c[0].out, "asleep")
+		cancel()
+		if err := <-done; strings.Contains(err.Error(), "sleep") {
+			r.Errorf("the place of a rank is in the C library: %v", err)
+		}
 	})
 }
 

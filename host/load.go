@@ -202,6 +202,8 @@ func (c *Component) hintAtGrant(r *grant.Refusal) {
 	case grant.LeadsOut:
 		c.rt.warnOnce("link "+c.name, "%s was refused %q: a symbolic link must be relative and stay in its granted folder; "+
 			"use the path of its target, and grant that folder with %s (in Go, host.%s)", c.name, r.Path, flag, option)
+	case grant.ReadOnly:
+		c.rt.warnOnce("read-only "+c.name, "%s was refused %q, whose folder is read-only; grant that with --dir (in Go, host.AllowDir)", c.name, r.Path)
 	default:
 		c.rt.warnOnce("files "+c.name, "%s was refused %q; grant its folder with %s %s (in Go, host.%s)", c.name, r.Path, flag, dir, option)
 	}

@@ -2,6 +2,7 @@ package host_test
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -173,4 +174,17 @@ func TestToolsStack(t *testing.T) {
 		r.want("one.next", "", "1 11")
 		r.want("two.next", "", "1 11")
 	})
+}
+
+func TestRefusalNamesItsPathOnce(t *testing.T) {
+	for _, c := range []struct{ path, reason, want string }{
+		{"s", "the checkpoint is in use", "s: the checkpoint is in use"},
+		{".", "it needs a.b", ".: it needs a.b"},
+		{"my a.c", "stat my a.c: no such file", "stat my a.c: no such file"},
+		{"a", "a not reloaded", "a not reloaded"},
+	} {
+		if got := (&host.LoadError{Path: c.path, Err: errors.New(c.reason)}).Error(); got != c.want {
+			t.Errorf("got %q, want %q", got, c.want)
+		}
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -63,34 +64,26 @@ func (s *session) describe() control.Process {
 	return control.Process{PID: os.Getpid(), Started: s.started, Ranks: s.ranks * processes, Command: verb + s.component, Dir: dir}
 }
 
-// get lists the params of those names, or all. A component's name stands for its params.
+// get lists the params of those names, or all. A name also stands for the params under it.
 func (s *session) get(names []string) ([]control.Param, error) {
-	var list []control.Param
-	add := func(p host.ParamInfo) {
-		list = append(list, control.Param{Name: p.Name, Value: written(p, p.Text), Source: p.Source})
-	}
+	params := s.rt.Params()
+	var found []host.ParamInfo
 	if len(names) == 0 {
-		for _, p := range s.rt.Params().All() {
-			add(p)
-		}
+		found = params.All()
 	}
 	for _, name := range names {
-		before := len(list)
-		p, err := s.rt.Params().Get(name)
+		p, err := params.Get(name) // which loads the built-ins that it may be about
+		under := slices.DeleteFunc(params.All(), func(p host.ParamInfo) bool { return !strings.HasPrefix(p.Name, name+".") })
 		if err == nil {
-			add(p)
-			continue
-		}
-		for _, p := range s.rt.Params().All() {
-			if strings.HasPrefix(p.Name, name+".") {
-				add(p)
-			}
-		}
-		if len(list) == before {
+			found = append(found, p)
+		} else if len(under) == 0 {
 			return nil, err
 		}
+		found = append(found, under...)
 	}
-	return list, nil
+	return each(found, func(p host.ParamInfo) control.Param {
+		return control.Param{Name: p.Name, Value: written(p, p.Text), Source: p.Source}
+	}), nil
 }
 
 func (s *session) set(ctx context.Context, assignments []string) error {
