@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
@@ -15,6 +17,43 @@ import (
 func init() {
 	scriptCommands["example"] = cmdExample
 	scriptCommands["repeat"] = cmdRepeat
+}
+
+var (
+	namedBlock  = regexp.MustCompile("(?m)^```\\S*\n\\S+ (\\S+\\.\\w+)$")
+	localLink   = regexp.MustCompile(`\]\(([\w./-]*)(#[\w-]+)?\)`)
+	headingLine = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	notInAnchor = regexp.MustCompile(`[^\w -]`)
+)
+
+func TestManualIsWhole(t *testing.T) {
+	t.Chdir("../..")
+	read := func(pattern string) (text string) {
+		paths, _ := filepath.Glob(pattern) // the patterns are well formed
+		for _, path := range paths {
+			data, _ := os.ReadFile(path) // a folder has no text
+			text += string(data)
+		}
+		return text
+	}
+	scenarios := read("testdata/script/*.txtar")
+	pages, _ := filepath.Glob("docs/*.md")
+	for _, page := range append(pages, "README.md") {
+		for _, block := range namedBlock.FindAllStringSubmatch(read(page), -1) {
+			if !regexp.MustCompile(`(?m)example ` + filepath.Base(page) + `.* ` + block[1] + `( |$)`).MatchString(scenarios) {
+				t.Errorf("%s: no scenario runs the example %s", page, block[1])
+			}
+		}
+		for _, link := range localLink.FindAllStringSubmatch(read(page), -1) {
+			target := filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page)))
+			anchors := each(headingLine.FindAllStringSubmatch(read(target), -1), func(heading []string) string {
+				return "#" + strings.ReplaceAll(strings.ToLower(notInAnchor.ReplaceAllString(heading[1], "")), " ", "-")
+			})
+			if _, err := os.Stat(target); err != nil || link[2] != "" && !slices.Contains(anchors, link[2]) {
+				t.Errorf("%s: the link to %s%s is broken", page, link[1], link[2])
+			}
+		}
+	}
 }
 
 // cmdExample writes files from the code blocks of a page under docs. The first
