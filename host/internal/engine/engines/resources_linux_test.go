@@ -84,11 +84,12 @@ func TestUnderLimits(t *testing.T) {
 	for limit, tests := range map[string]string{
 		"-s 1024":      deep,
 		"-s unlimited": deep,
-		"-v 4000000":   "Faults|StopEnds|MemoryGrows|MemoryLimit|ManyInstances|ShareNoMemory|TooLittleAddressSpace",
+		"-v 4000000":   "Faults|StopEnds|MemoryGrows|MemoryLimit|ManyInstances|ShareNoMemory|TooLittleMemory",
+		"-d 4000000":   "MemoryGrows|TooLittleMemory",
 		"-f 0":         "CacheThatCannotGrow",
 	} {
 		t.Run(limit, func(t *testing.T) {
-			if race() && (limit == "-v 4000000" || limit == "-s unlimited") {
+			if race() && (strings.HasSuffix(limit, " 4000000") || limit == "-s unlimited") {
 				t.Skip("the race detector does not start under this limit")
 			}
 			script := fmt.Sprintf(`ulimit %s || exit 77; exec "$0" -test.run '%s'`, limit, tests)
@@ -108,21 +109,25 @@ func TestUnderLimits(t *testing.T) {
 // limitVariable tells a process which limit TestUnderLimits has put on it.
 const limitVariable = "WRUN_TEST_ULIMIT"
 
-func needLimit(t *testing.T) {
-	if os.Getenv(limitVariable) == "" {
+// needLimit returns the words by which an error names that limit.
+func needLimit(t *testing.T) string {
+	flag, _, _ := strings.Cut(os.Getenv(limitVariable), " ")
+	if flag == "" {
 		t.Skip("TestUnderLimits runs this")
 	}
+	return "ulimit " + flag + " limits"
 }
 
-func TestTooLittleAddressSpace(t *testing.T) {
-	needLimit(t)
+func TestTooLittleMemory(t *testing.T) {
+	limit := needLimit(t)
 	small, large := enginetest.WAT(t, growing), enginetest.WAT(t, `(memory 65000)`)
 	eachEngine(t, func(t *testing.T, s setup) {
 		if got := enginetest.Call(t, s.start(t, small, nil), "grow", 65000); got != -1 {
 			t.Errorf("growing past the limit gave %d", got)
 		}
 		_, err := s.compile(t, large, "").Instantiate(enginetest.Host(nil), s.config)
-		wantError(t, err, "ulimit -v limits the address space to 3906 MiB")
+		wantError(t, err, limit)
+		wantError(t, err, "to 3906 MiB")
 
 		greedy := s.start(t, small, nil)
 		for enginetest.Call(t, greedy, "grow", 16) >= 0 {
@@ -132,8 +137,8 @@ func TestTooLittleAddressSpace(t *testing.T) {
 	})
 }
 
-func TestTooLittleAddressSpaceForStacks(t *testing.T) {
-	needLimit(t)
+func TestTooLittleMemoryForStacks(t *testing.T) {
+	limit := needLimit(t)
 	s := setup{engines.Names()[0], engine.InstanceConfig{Crowded: true}}
 	m := s.compile(t, enginetest.WAT(t, `(memory 64) (func (export "run"))`), "")
 	var err error
@@ -145,10 +150,10 @@ func TestTooLittleAddressSpaceForStacks(t *testing.T) {
 			funcs = append(funcs, in.Func("run"))
 		}
 	}
-	wantError(t, err, "ulimit -v")
+	wantError(t, err, limit)
 	for _, f := range funcs {
 		if err := f.Call(nil); err != nil {
-			wantError(t, err, "ulimit -v")
+			wantError(t, err, limit)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -113,9 +114,14 @@ func mapAt(address unsafe.Pointer, length uintptr, protection int) error {
 	return err
 }
 
+// probing keeps probes apart, which would otherwise take the Headroom many times over.
+var probing sync.Mutex
+
 // Probe fails unless that many more bytes can be mapped, and leave Headroom. Only
 // a writable mapping counts against ulimit -d.
 func Probe(length uintptr) error {
+	probing.Lock()
+	defer probing.Unlock()
 	length += Headroom
 	p, err := unix.MmapPtr(-1, 0, nil, length, readWrite, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
 	if err != nil {

@@ -20,7 +20,7 @@ typedef enum { WRUN_RETURNED, WRUN_FAILED, WRUN_IN_IMPORT } wrun_progress;
 typedef struct {
     uint8_t *base;
     size_t size, limit, huge_from, headroom;
-    bool reserved;
+    bool reserved, limited;
 } wrun_memory;
 
 // The part of an instance that both languages use.

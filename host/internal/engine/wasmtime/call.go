@@ -84,7 +84,7 @@ func (f *function) Call(stack []uint64) error {
 // holds no thread.
 func (f *function) callOnFiber(stack []uint64) error {
 	in := f.instance
-	if !in.called && !in.region.Reserved {
+	if !in.called && in.region.Limited {
 		if err := vmem.Probe(C.WRUN_GUEST_STACK); err != nil {
 			return &engine.Trap{Reason: vmem.Exhausted("a stack", err).Error()}
 		}

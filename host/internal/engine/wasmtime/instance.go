@@ -108,7 +108,7 @@ func (in *instance) mapMemory(limit uint64) (err error) {
 		spec.Fill(in.region.Bytes())
 		in.shared.memory = C.wrun_memory{
 			base: (*C.uint8_t)(in.region.Base), size: C.size_t(size), limit: C.size_t(limit),
-			huge_from: vmem.HugeFrom, headroom: vmem.Headroom, reserved: reserved,
+			huge_from: vmem.HugeFrom, headroom: vmem.Headroom, reserved: reserved, limited: C.bool(in.region.Limited),
 		}
 	}
 	in.shared.poll_page = C.wrun_memory{

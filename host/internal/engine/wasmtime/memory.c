@@ -17,18 +17,22 @@ static uint8_t *get_memory(void *env, size_t *size, size_t *capacity) {
     return m->base;
 }
 
+// probe does what vmem.Probe does.
+static bool probe(size_t length) {
+    void *got = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON | MAP_NORESERVE, -1, 0);
+    return got != MAP_FAILED && munmap(got, length) == 0;
+}
+
 // commit does what vmem.Region.Grow does.
 static bool commit(const wrun_memory *m, size_t size) {
     uint8_t *end = m->base + m->size;
     size_t more = size - m->size;
+    if (m->limited && !probe(more + m->headroom)) {
+        return false;
+    }
     if (m->reserved) {
         return mprotect(end, more, PROT_READ | PROT_WRITE) == 0;
     }
-    void *probe = mmap(NULL, more + m->headroom, PROT_NONE, MAP_PRIVATE | MAP_ANON, -1, 0);
-    if (probe == MAP_FAILED) {
-        return false;
-    }
-    munmap(probe, more + m->headroom);
     void *got = mmap(end, more, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
     if (got != end && got != MAP_FAILED) {
         munmap(got, more);
