@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -16,24 +17,25 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/wrun-dev/wrun/internal/private"
 	"github.com/wrun-dev/wrun/sdk"
 )
 
 // A cache is the absolute path of a folder of entries, KIND/KEY, each of them a folder.
 type cache string
 
-// openCache returns the builder's cache or, if it has none that it can write to, one that lasts until release.
+// openCache returns the builder's cache or, if it has none that will do, one that lasts until release.
 func (b Builder) openCache(ctx context.Context) (c cache, release func(), err error) {
 	if b.CacheDir != "" {
 		dir, err := filepath.Abs(filepath.Join(b.CacheDir, "build"))
 		if err == nil {
-			err = checkWritable(dir)
+			err = cmp.Or(checkWritable(dir), checkPrivate(dir))
 		}
 		if err == nil {
 			return cache(dir), func() {}, nil
 		}
 		if b.Logger != nil {
-			b.Logger.WarnContext(ctx, fmt.Sprintf("building without a cache, which is slow: %v; set host.cache_dir to a folder that can be written", err))
+			b.Logger.WarnContext(ctx, fmt.Sprintf("building without a cache, which is slow: %v; set host.cache_dir to a folder that you alone can write to", err))
 		}
 	}
 	dir, err := os.MkdirTemp("", "wrun-build-")
@@ -51,6 +53,15 @@ func checkWritable(dir string) error {
 	}
 	_, err = file.WriteString("\n")
 	return errors.Join(err, file.Close(), os.Remove(file.Name()))
+}
+
+// checkPrivate refuses a folder in which others could plant entries, some of which name programs to run.
+func checkPrivate(dir string) error {
+	info, err := os.Stat(dir)
+	if err == nil && !private.Is(info, private.FromWriting) {
+		return fmt.Errorf("other users can write to %s", dir)
+	}
+	return err
 }
 
 // entry returns the folder of an entry, and notes that it is in use.
