@@ -40,19 +40,19 @@ type Combiner int32
 
 // The combiners.
 const (
-	CombinerNamed Combiner = 101 + iota
-	CombinerDup
-	CombinerContiguous
-	CombinerVector
-	CombinerHvector
-	CombinerIndexed
-	CombinerHindexed
-	CombinerIndexedBlock
-	CombinerHindexedBlock
-	CombinerStruct
-	CombinerSubarray
-	CombinerDarray
-	CombinerResized Combiner = 116
+	CombinerNamed         Combiner = raw.CombinerNamed
+	CombinerDup           Combiner = raw.CombinerDup
+	CombinerContiguous    Combiner = raw.CombinerContiguous
+	CombinerVector        Combiner = raw.CombinerVector
+	CombinerHvector       Combiner = raw.CombinerHvector
+	CombinerIndexed       Combiner = raw.CombinerIndexed
+	CombinerHindexed      Combiner = raw.CombinerHindexed
+	CombinerIndexedBlock  Combiner = raw.CombinerIndexedBlock
+	CombinerHindexedBlock Combiner = raw.CombinerHindexedBlock
+	CombinerStruct        Combiner = raw.CombinerStruct
+	CombinerSubarray      Combiner = raw.CombinerSubarray
+	CombinerDarray        Combiner = raw.CombinerDarray
+	CombinerResized       Combiner = raw.CombinerResized
 )
 
 func newType(call string, combiner Combiner, args []int, types ...Datatype) (Datatype, error) {
@@ -127,8 +127,8 @@ type Order int
 
 // The orders. Go's arrays are RowMajor.
 const (
-	RowMajor    Order = 12
-	ColumnMajor Order = 15
+	RowMajor    Order = raw.OrderC
+	ColumnMajor Order = raw.OrderFortran
 )
 
 // Subarray returns the type of a box, with the given subsizes and starts, in an

@@ -11,19 +11,19 @@ type Op int32
 
 // The predefined operations.
 const (
-	Sum    Op = 0x21
-	Min    Op = 0x22
-	Max    Op = 0x23
-	Prod   Op = 0x24
-	BitAnd Op = 0x28
-	BitOr  Op = 0x29
-	BitXor Op = 0x2a
-	And    Op = 0x30
-	Or     Op = 0x31
-	Xor    Op = 0x32
+	Sum    Op = raw.OpSum
+	Min    Op = raw.OpMin
+	Max    Op = raw.OpMax
+	Prod   Op = raw.OpProd
+	BitAnd Op = raw.OpBand
+	BitOr  Op = raw.OpBor
+	BitXor Op = raw.OpBxor
+	And    Op = raw.OpLand
+	Or     Op = raw.OpLor
+	Xor    Op = raw.OpLxor
 	// MinLoc and MaxLoc apply to a [Loc]. A tie goes to the lower index.
-	MinLoc Op = 0x38
-	MaxLoc Op = 0x39
+	MinLoc Op = raw.OpMinLoc
+	MaxLoc Op = raw.OpMaxLoc
 )
 
 // A Loc is a value and the place where it was found.

@@ -266,7 +266,7 @@ pub const Datatype = struct {
     }
 
     /// Frees the handle. A view that uses it is not affected.
-    pub fn deinit(self: Datatype) void {
+    pub fn free(self: Datatype) void {
         _ = raw.typeFree(self.handle);
     }
 };

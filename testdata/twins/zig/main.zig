@@ -186,7 +186,7 @@ fn step(arena: Allocator) !wrun.Step {
 
     const file = try mpi.File.open(world, (try std.process.argsAlloc(arena))[1], .{ .access = .read_write, .create = true });
     const column = try mpi.Datatype.subarray(u8, 2, .{ 2, size }, .{ 2, 1 }, .{ 0, rank });
-    defer column.deinit();
+    defer column.free();
     try file.setView(0, column);
     const letters = [_]u8{ @intCast('a' + rank), @intCast('A' + rank) };
     var back: [2]u8 = undefined;
