@@ -322,6 +322,7 @@ func TestChangesWaitOnlyForJobsThatUseTheComponent(t *testing.T) {
 		ended, cancel := context.WithCancel(r.Context())
 		cancel()
 		r.refused(r.Params().Apply(ended, map[string]string{"far.step": "2"}), host.ErrPending)
+		r.await(r.log, "the change of params is waiting")
 		r.refused(r.Params().Apply(ended, map[string]string{"far.step": "1"}), host.ErrPending) // It must not overtake.
 		reloaded := background(func() error {
 			return components["far"].ReloadBytes(r.Context(), r.kit("far", "KEEP", `VERSION "2"`))
