@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -324,6 +325,7 @@ func TestChangesWaitOnlyForJobsThatUseTheComponent(t *testing.T) {
 		r.refused(r.Params().Apply(ended, map[string]string{"far.step": "2"}), host.ErrPending)
 		r.await(r.log, "the change of params is waiting")
 		r.refused(r.Params().Apply(ended, map[string]string{"far.step": "1"}), host.ErrPending) // It must not overtake.
+		r.ok(r.Params().Set("near.step", "7"))
 		reloaded := background(func() error {
 			return components["far"].ReloadBytes(r.Context(), r.kit("far", "KEEP", `VERSION "2"`))
 		})
@@ -337,7 +339,7 @@ func TestChangesWaitOnlyForJobsThatUseTheComponent(t *testing.T) {
 		r.ok(r.Params().Apply(r.Context(), map[string]string{"far.step": "1", "prog.done": "1"}))
 		r.ok(<-done)
 		r.want("far.next", "", "2 2")
-		if log := r.log.String(); strings.Index(log, "far.step = 2") > strings.Index(log, "far.step = 1") {
+		if log := r.log.String(); !regexp.MustCompile(`(?s)far.step = 2.*far.step = 1.*near.step = 7`).MatchString(log) {
 			r.Errorf("the changes came out of order:\n%s", log)
 		}
 	})

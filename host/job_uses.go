@@ -1,10 +1,6 @@
 package host
 
-import (
-	"slices"
-
-	"github.com/wrun-dev/wrun/host/internal/param"
-)
+import "slices"
 
 // uses reports whether the ranks could tell a change of the component, or the
 // framework, of that name. An instance that the job does not use stays as it is,
@@ -51,9 +47,8 @@ func (c *Component) isIn(j *job) bool { return !c.private || j.program == c }
 // usedBy reports whether new code or params of the component make a difference to the job.
 func (c *Component) usedBy(j *job) bool { return c.isIn(j) && j.uses(c.name) }
 
-// takesChange reports whether the job has to know that after succeeds before.
-func (j *job) takesChange(before, after *registry) bool {
-	return j.rt.crew.several() || slices.ContainsFunc(after.params.Diff(before.params), func(p param.Param) bool {
-		return p.Owner != hostName && j.uses(p.Owner)
-	})
+// takesChangeOf reports whether the job has to know that params of the owners change.
+// The processes of a job each have params of their own, so they hear of every change.
+func (j *job) takesChangeOf(owners []string) bool {
+	return j.rt.crew.several() || slices.ContainsFunc(owners, j.uses)
 }

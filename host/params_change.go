@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/wrun-dev/wrun/host/internal/param"
@@ -65,62 +66,95 @@ func (rt *Runtime) requestChange(ctx context.Context, c change) (outcome <-chan 
 // batch is changes that wait for jobs, and are made at one point. Each fails or
 // succeeds by itself.
 type batch struct {
+	// These are guarded by rt.mu until sealed is set, after which no change can join.
 	changes  []change
 	outcomes []chan error
-	// subjects are what the changes replace. A later change of one must not come earlier.
-	subjects []string
-	// sealed says that no more changes can join. It is guarded by rt.mu.
-	sealed bool
-	done   chan struct{}
+	subjects map[any]bool
+	sealed   bool
 
 	errs    []error
 	differs bool // a value has changed
+	done    chan struct{}
 }
 
-// subjects names what the change replaces: its file, or the params that it sets.
-func (c change) subjects(r *registry) []string {
-	if c.Layer.Kind != param.Changed {
-		return []string{"file " + c.Layer.Name}
+// subjectsOf returns what a change is about: its file or its params, and the jobs that
+// take it. Changes that share a subject keep their order. The caller holds rt.mu.
+func (rt *Runtime) subjectsOf(c change, before, after *registry) (subjects map[any]bool, waits bool) {
+	subjects = map[any]bool{}
+	if c.Layer.Kind == param.Changed {
+		for _, a := range c.Assignments {
+			p, _ := after.params.Lookup(a.Name)
+			subjects[p.Name] = true
+		}
+	} else {
+		subjects[c.Layer] = true
 	}
-	var names []string
-	for _, a := range c.Assignments {
-		p, _ := r.params.Lookup(a.Name)
-		names = append(names, p.Name)
+	owners := changedOwners(before, after)
+	for _, j := range rt.jobs {
+		if j.takesChangeOf(owners) {
+			subjects[j], waits = true, true
+		}
 	}
-	return names
+	return subjects, waits
+}
+
+// changedOwners lists the components and frameworks that have a param that differs.
+func changedOwners(before, after *registry) (owners []string) {
+	for _, p := range after.params.Diff(before.params) {
+		if p.Owner != hostName {
+			owners = append(owners, p.Owner)
+		}
+	}
+	return slices.Compact(owners)
+}
+
+// lastAbout returns the last of the batches that has one of the subjects, or nil.
+func lastAbout(batches []*batch, subjects map[any]bool) *batch {
+	for _, b := range slices.Backward(batches) {
+		for subject := range subjects {
+			if b.subjects[subject] {
+				return b
+			}
+		}
+	}
+	return nil
 }
 
 // enqueue puts a change in a batch, or returns nil if it can be made now. The
 // caller holds rt.mu.
 func (rt *Runtime) enqueue(c change, before, after *registry) <-chan error {
-	subjects := c.subjects(after)
-	earlier := slices.DeleteFunc(slices.Clone(rt.batches), func(b *batch) bool {
-		return !slices.ContainsFunc(subjects, func(subject string) bool { return slices.Contains(b.subjects, subject) })
-	})
-	if len(earlier) == 0 && !slices.ContainsFunc(rt.jobs, func(j *job) bool { return j.takesChange(before, after) }) {
+	subjects, waits := rt.subjectsOf(c, before, after)
+	b := lastAbout(rt.batches, subjects)
+	if b == nil && !waits {
 		return nil
 	}
-	outcome := make(chan error, 1)
-	// Joining keeps the queue short when a param is set more often than the ranks agree.
-	if n := len(earlier); n > 0 && !earlier[n-1].sealed && slices.Equal(earlier[n-1].subjects, subjects) {
-		b := earlier[n-1]
-		b.changes, b.outcomes = append(b.changes, c), append(b.outcomes, outcome)
-		return outcome
+	if b != nil {
+		maps.Copy(subjects, b.subjects) // One that undoes b's change is for b's jobs, though it differs from nothing yet.
 	}
-	b := &batch{changes: []change{c}, outcomes: []chan error{outcome}, subjects: subjects, done: make(chan struct{})}
-	rt.batches = append(rt.batches, b)
-	rt.background.Go(func() { rt.runBatch(b, earlier) })
+	// Joining keeps the queue short when params are set more often than the ranks agree.
+	if b == nil || b.sealed {
+		b = &batch{done: make(chan struct{})}
+		rt.batches = append(rt.batches, b)
+		rt.background.Go(func() { rt.runBatch(b) })
+	}
+	outcome := make(chan error, 1)
+	b.changes, b.outcomes, b.subjects = append(b.changes, c), append(b.outcomes, outcome), subjects
 	return outcome
 }
 
-func (rt *Runtime) runBatch(b *batch, earlier []*batch) {
-	for _, other := range earlier {
-		<-other.done
-	}
+// seal closes a batch to further changes, unless it has to wait for the one that it returns.
+func (rt *Runtime) seal(b *batch) (earlier *batch) {
 	rt.mu.Lock()
-	b.sealed = true
-	rt.mu.Unlock()
+	defer rt.mu.Unlock()
+	earlier = lastAbout(rt.batches[:slices.Index(rt.batches, b)], b.subjects)
+	b.sealed = earlier == nil
+	return earlier
+}
 
+func (rt *Runtime) runBatch(b *batch) {
+	for earlier := rt.seal(b); earlier != nil; earlier = rt.seal(b) {
+		<-earlier.done
+	}
 	if err := rt.perform(rt.life, rt.changeOperation(b)); err != nil {
 		b.errs = slices.Repeat([]error{err}, len(b.changes))
 	}
@@ -136,36 +170,34 @@ func (rt *Runtime) runBatch(b *batch, earlier []*batch) {
 	}
 }
 
-// applyTo returns what the batch makes of r, and the error of each change. The
-// caller holds rt.mu.
-func (b *batch) applyTo(rt *Runtime, r *registry) (_ *registry, errs []error) {
-	for _, c := range b.changes {
-		next, err := rt.withChange(r, c)
-		r, errs = cmp.Or(next, r), append(errs, err)
-	}
-	return r, errs
-}
-
 // changeOperation makes a batch of changes while the jobs that take them are parked.
 func (rt *Runtime) changeOperation(b *batch) operation {
-	op := operation{what: "the change of params", order: &message{Kind: doChange, Changes: b.changes}}
-	op.concerns = func(j *job) bool {
-		r := rt.registry.Load()
-		next, _ := b.applyTo(rt, r)
-		return j.takesChange(r, next)
+	// Which jobs those are shows in an attempt, and can differ from one to the next.
+	var owners []string
+	op := operation{
+		what:     "the change of params",
+		concerns: func(j *job) bool { return j.takesChangeOf(owners) },
+		parks:    func(j *job) bool { return !j.takesChangesAtCalls() },
+		order:    &message{Kind: doChange, Changes: b.changes},
 	}
-	op.parks = func(j *job) bool { return !j.takesChangesAtCalls() }
+	apply := func(before *registry) (*registry, error) {
+		after := before
+		b.errs = nil
+		for _, c := range b.changes {
+			next, err := rt.withChange(after, c)
+			after, b.errs = cmp.Or(next, after), append(b.errs, err)
+		}
+		owners = changedOwners(before, after)
+		if slices.ContainsFunc(rt.jobs, func(j *job) bool { return op.concerns(j) && op.parks(j) && !j.parked.Load() }) {
+			return nil, busyf("a job that takes it is running")
+		}
+		return after, nil
+	}
 	op.attempt = func(_ context.Context, vote func() error) error {
 		if err := vote(); err != nil {
 			return err
 		}
-		before, after, err := rt.publish(func(r *registry) (next *registry, _ error) {
-			if slices.ContainsFunc(rt.jobs, func(j *job) bool { return !j.parked.Load() && op.parks(j) && op.concerns(j) }) {
-				return nil, busyf("a job has just begun to read them")
-			}
-			next, b.errs = b.applyTo(rt, r)
-			return next, nil
-		})
+		before, after, err := rt.publish(apply)
 		if err != nil {
 			return err
 		}
