@@ -18,19 +18,23 @@ import (
 const command = "./cmd/wrun"
 
 // release is one archive to build.
-type release struct{ version, goos, goarch string }
+type release struct {
+	version, goos, goarch string
+	wasmtime              string // a checkout of its source; may be empty
+}
 
 func main() {
 	version := flag.String("version", "dev", "the version that the binary reports")
 	target := flag.String("target", runtime.GOOS+"/"+runtime.GOARCH, "OS/ARCH; any but this machine's is built without cgo")
 	out := flag.String("o", "dist", "the folder for the archive and its checksum")
+	wasmtime := flag.String("wasmtime", "", "a checkout of Wasmtime, from which cargo finds the licences of its crates")
 	flag.Parse()
 	log.SetFlags(0)
 	goos, goarch, ok := strings.Cut(*target, "/")
 	if !ok || flag.NArg() > 0 || strings.ContainsAny(*version, ` /\'"`) {
-		log.Fatal("usage: go run ./internal/release [-version 1.2.3] [-target OS/ARCH] [-o DIR]")
+		log.Fatal("usage: go run ./internal/release [-version 1.2.3] [-target OS/ARCH] [-o DIR] [-wasmtime DIR]")
 	}
-	path, err := release{*version, goos, goarch}.build(*out)
+	path, err := release{*version, goos, goarch, *wasmtime}.build(*out)
 	if err != nil {
 		log.Fatal(err)
 	}

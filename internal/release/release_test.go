@@ -8,9 +8,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/wrun-dev/wrun/host"
 	"github.com/wrun-dev/wrun/internal/guesttest"
 )
 
@@ -20,7 +22,7 @@ func TestArchiveWorksAwayFromTheCheckout(t *testing.T) {
 	}
 	t.Chdir("../..")
 	dir := t.TempDir()
-	path, err := release{"1.2.3", runtime.GOOS, runtime.GOARCH}.build(dir)
+	path, err := release{version: "1.2.3", goos: runtime.GOOS, goarch: runtime.GOARCH}.build(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,11 +44,17 @@ func TestArchiveWorksAwayFromTheCheckout(t *testing.T) {
 			t.Fatalf("%v: got %q, %v; want %q", step.args, out, err, step.want)
 		}
 	}
-	for name, want := range map[string]string{
-		"THIRD-PARTY-NOTICES.txt": "==== github.com/tetratelabs/wazero v",
-		"completions/_wrun":       "#compdef wrun",
-		"docs/command.md":         "# The command",
-	} {
+	contents := [][2]string{
+		{"THIRD-PARTY-NOTICES.txt", "==== github.com/tetratelabs/wazero v"},
+		{"THIRD-PARTY-NOTICES.txt", "-- zstd/internal/xxhash/LICENSE.txt --"},
+		{"completions/_wrun", "#compdef wrun"},
+		{"docs/command.md", "# The command"},
+	}
+	if slices.Contains(host.Engines(), "wasmtime") {
+		contents = append(contents, [2]string{"THIRD-PARTY-NOTICES.txt", "\n    regalloc2\n"})
+	}
+	for _, content := range contents {
+		name, want := content[0], content[1]
 		if text, err := os.ReadFile(filepath.Join(top, name)); err != nil || !bytes.Contains(text, []byte(want)) {
 			t.Errorf("%s lacks %q (%v)", name, want, err)
 		}
