@@ -1,6 +1,7 @@
 package wasm
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -32,6 +33,20 @@ func TestOnlySmallLeavesGoUnchecked(t *testing.T) {
 	}
 	if c = mustScan(t, "(func "+strings.Repeat("nop ", maxUnchecked)+")"); len(c.bodies[0].sites) != 1 {
 		t.Error("a large leaf has no check")
+	}
+}
+
+func TestRoundsOfAShortLoopShareACheck(t *testing.T) {
+	const marker = 123456789
+	c := mustScan(t, fmt.Sprintf(`(func (loop (br_if 0 (i32.const %d))))`, marker))
+	for name, rewritten := range map[string]struct{ module, check []byte }{
+		"poll page": {c.WithPollPage(), []byte{prefixAtomic, atomicI32Load}},
+		"countdown": {c.WithCountdown(), []byte{opI32Sub, opGlobalSet}},
+	} {
+		rounds, checks := bytes.Count(rewritten.module, appendSigned(nil, marker)), bytes.Count(rewritten.module, rewritten.check)
+		if rounds != maxRounds || checks != 1 {
+			t.Errorf("%s: %d checks for %d rounds", name, checks, rounds)
+		}
 	}
 }
 
