@@ -16,9 +16,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"unsafe"
 
 	_ "github.com/bytecodealliance/wasmtime-go/v48" // links the library
+	"golang.org/x/sys/unix"
 
 	"github.com/wrun-dev/wrun/host/internal/engine/wasm"
 )
@@ -47,7 +49,7 @@ func newCompiler(t tier, scarce bool) *C.wasm_engine_t {
 		C.wasmtime_config_strategy_set(c, C.WASMTIME_STRATEGY_WINCH)
 	}
 	// Each thread takes addresses for a heap, and wasmtime aborts if one cannot start.
-	C.wasmtime_config_parallel_compilation_set(c, C.bool(t != background && !scarce))
+	C.wasmtime_config_parallel_compilation_set(c, C.bool(t != background && !scarce && !threadsAreScarce()))
 
 	C.wasmtime_config_wasm_threads_set(c, true) // for the checks' atomic load alone
 	C.wasmtime_config_wasm_component_model_set(c, false)
@@ -74,6 +76,13 @@ func newCompiler(t tier, scarce bool) *C.wasm_engine_t {
 		C.wasmtime_config_memory_guard_size_set(c, guardSize)
 	}
 	return C.wasm_engine_new_with_config(c)
+}
+
+// threadsAreScarce reports whether ulimit -u may leave no room for a thread of the
+// compiler on each core, beside Go's own and those of the user's other programs.
+func threadsAreScarce() bool {
+	var limit unix.Rlimit
+	return unix.Getrlimit(unix.RLIMIT_NPROC, &limit) == nil && limit.Cur <= uint64(16+4*runtime.NumCPU())
 }
 
 func validate(data []byte, scarce bool) error {
