@@ -5,11 +5,6 @@ import (
 	"github.com/wrun-dev/wrun/host/internal/sched"
 )
 
-// pushLimit is the most that is better copied by its sender alone. The sender has the
-// data in its cache; a rank that fetches it makes the sender pay again for each line
-// that it next writes.
-const pushLimit = 8 << 20
-
 // transfer moves a message from the sender's memory to the receiver's.
 type transfer struct {
 	work
@@ -25,15 +20,13 @@ func (r *Rank) copyMessage(send, receive *Request, e envelope) {
 	}
 	_, sendFlat := send.data.Bytes()
 	_, receiveFlat := receive.data.Bytes()
-	flat, effort, parts := sendFlat && receiveFlat, size, 1
+	w, flat, effort := r.world, sendFlat && receiveFlat, size
 	if !flat {
 		effort *= 2
 	}
-	if other != r {
-		parts = r.world.partsFor(effort, 2)
-	}
-	pushed := flat && size <= pushLimit && !r.world.Crowded()
-	if parts == 1 || pushed && mine == send {
+	parts := w.partsFor(effort, 2)
+	pushed := flat && parts > 1 && !w.Crowded() && send.rank.pace.pushes(size)
+	if other == r || parts == 1 || pushed && mine == send {
 		datatype.Copy(&receive.data, 0, &send.data, 0, size)
 		receive.completeBy(r)
 		send.completeBy(r)
@@ -44,23 +37,33 @@ func (r *Rank) copyMessage(send, receive *Request, e envelope) {
 	}
 	t := mine.transfer
 	t.send, t.receive = send, receive
-	home := 0
 	switch {
 	case pushed:
 		t.start(t, 1)
 		t.leaveTo(other)
-	case r.world.Crowded():
+		t.run(0, r)
+	case w.Crowded():
 		t.start(t, parts)
-		r.world.runInCrowd(&t.work, parts, effort, r)
-		return
+		w.runInCrowd(&t.work, parts, effort, r)
 	default:
-		t.start(t, parts)
-		if r.index > other.index {
-			home = parts / 2
-		}
-		other.recruit(&t.work, parts/2-home, effort)
+		t.share(r, other, parts, effort, flat)
 	}
-	t.run(home, r)
+}
+
+// share has two ranks each begin with a half.
+func (t *transfer) share(r, other *Rank, parts int, effort int64, flat bool) {
+	sender, home := t.send.rank, 0
+	if flat {
+		parts = pacedParts(effort)
+	}
+	if r == sender {
+		home = parts / 2
+	}
+	t.start(t, parts)
+	other.recruit(&t.work, parts/2-home, effort)
+	if done := t.run(home, r); flat {
+		sender.pace.note(done, parts, r == sender)
+	}
 }
 
 // leaveTo gives a rank that may be spinning a moment to take the work.

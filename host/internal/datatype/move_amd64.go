@@ -11,9 +11,9 @@ const (
 	stringFrom = 2 << 10
 	// AMD processors give up its fast way when the target is less than aliasWindow
 	// ahead of the source within a page, as two arrays from malloc often are.
-	aliasWindow = 128
+	aliasWindow = 64
 	pageSize    = 4 << 10
-	bounceSize  = 32 << 10
+	bounceSize  = 16 << 10
 )
 
 // Move is copy for data that another core may read next. REP MOVSB overwrites
@@ -32,7 +32,7 @@ func moveLarge(dst, src []byte) {
 	switch ahead := distance(&dst[0], &src[0]); {
 	case min(ahead, -ahead) < uintptr(len(dst)):
 		copy(dst, src) // They overlap.
-	case (ahead-1)%pageSize < aliasWindow && len(dst) >= bounceSize:
+	case (ahead-1)%pageSize < aliasWindow-1 && len(dst) >= bounceSize:
 		bounce(dst, src)
 	default:
 		moveString(&dst[0], &src[0], len(dst))
