@@ -106,7 +106,7 @@ func (c *Comm) prepare(kind int, blocking bool) *Collective {
 	if r.prepared == nil {
 		r.prepared = new(Collective)
 	} else if r.prepared.shape != nil {
-		r.prepared.reset() // It was never started.
+		r.prepared.reset() // It needed no request.
 	}
 	call := r.prepared
 	call.kind, call.shape, call.blocking, call.root = kind, &shapes[kind], blocking, unknown
@@ -142,6 +142,11 @@ func (c *Comm) Start(call *Collective) (*Request, error) {
 		call.stageOperand()
 	} else if call.InPlace {
 		c.stageInPlace(call)
+	}
+	if call.blocking && c.space.board != nil {
+		if done, err := c.tryBoard(call); done {
+			return nil, err
+		}
 	}
 	r := c.rank
 	q := r.newRequest(collectiveRequest, call.Name, c)

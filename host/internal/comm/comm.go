@@ -20,6 +20,7 @@ type Comm struct {
 	_          cpu.CacheLinePad // Other ranks read what is above in every collective.
 
 	sequence uint64 // how many collectives it has started
+	pinner   pinner
 	freed    bool
 	name     string
 	origin   string // the call that made it

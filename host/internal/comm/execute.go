@@ -101,11 +101,15 @@ func stripeOf(part, parts, n int) (rank, stripe, stripes int) {
 
 // deliver copies one stripe of each block that is meant for a rank.
 func (m *meeting) deliver(q *Request, stripe, stripes int) {
-	sources := q.comm.peers
-	if m.shape.send&atRoot != 0 {
-		sources = span{q.part.root, 1}
+	m.deliverFrom(q.comm.sources(q.part), q, stripe, stripes)
+}
+
+// sources returns the seats that have a block for each receiver.
+func (c *Comm) sources(call *Collective) span {
+	if call.shape.send&atRoot != 0 {
+		return span{call.root, 1}
 	}
-	m.deliverFrom(sources, q, stripe, stripes)
+	return c.peers
 }
 
 func (m *meeting) deliverFrom(sources span, q *Request, stripe, stripes int) {

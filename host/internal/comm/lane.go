@@ -17,7 +17,6 @@ import (
 
 	"github.com/wrun-dev/wrun/abi"
 	"github.com/wrun-dev/wrun/host/internal/datatype"
-	"github.com/wrun-dev/wrun/host/internal/sched"
 )
 
 const (
@@ -158,7 +157,7 @@ func (c *Comm) ReceiveNext(data *datatype.Buffer, source, tag int, status *Statu
 	}
 	if l.polled = l.read; !l.ready() {
 		r.inbox.mu.Unlock()
-		for i := 0; i < sched.BusyPolls && !l.ready(); {
+		for i := 0; i < briefPolls && !l.ready(); {
 			i++
 		}
 		r.inbox.mu.Lock()

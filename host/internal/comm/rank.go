@@ -26,7 +26,7 @@ type Rank struct {
 	// What others write to end or to shorten a wait.
 	need atomic.Int32 // how many watched requests must end before a wakeup
 	helper
-	pace pace
+	pace   pace
 	idle   atomic.Bool // it has polled in vain since Stalled last looked
 	broken atomic.Pointer[error]
 	_      cpu.CacheLinePad
@@ -51,6 +51,8 @@ type Rank struct {
 	buffer   *sendBuffer
 	self     *Comm
 	prepared *Collective
+	nodes    []node // scratch for a board
+	reducer  reducer
 	head     []byte // scratch for a frame
 	_        cpu.CacheLinePad
 }

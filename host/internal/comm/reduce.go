@@ -134,15 +134,21 @@ func (m *meeting) reduceChunk(r *reducer, operands []node, receivers []*Request,
 	if len(operands) == 0 {
 		return
 	}
+	result := r.reduce(m.kernel, operands, from, to)
+	for _, q := range receivers {
+		q.part.store(result, from)
+	}
+}
+
+// reduce returns a range of the result, of at most chunkBytes.
+func (r *reducer) reduce(kernel datatype.Kernel, operands []node, from, to int64) []byte {
 	r.start(operands, wholeTree, from, to)
 	for a, b, ok := r.next(); ok; a, b, ok = r.next() {
 		result := r.chunk(len(r.stack)-2, to-from)
-		m.kernel(result, a, b)
+		kernel(result, a, b)
 		r.combined(result)
 	}
-	for _, q := range receivers {
-		q.part.store(r.stack[0].data, from)
-	}
+	return r.stack[0].data
 }
 
 // store writes what the rank wants of a piece of the result that begins at position.

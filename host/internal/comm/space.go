@@ -24,6 +24,7 @@ type space struct {
 	process   int     // the index of this one
 	steps     []step  // of this process in an exchange
 	wholeJob  bool
+	board     board        // if its ranks are one group in this process, and spin
 	active    atomic.Int32 // meetings that are not over, if there are other processes
 	users     int          // local ranks that have not freed it; guarded by the world
 	_         cpu.CacheLinePad
@@ -109,6 +110,9 @@ func (w *World) newSpace(id spaceID, a, b *Group) *space {
 	if len(s.processes) > 1 {
 		s.steps = cubeFor(len(s.processes)).steps(s.process)
 		s.exchanges, s.parcels = map[exchangeID]*exchange{}, map[parcelID][]byte{}
+	}
+	if len(s.local) > 1 && len(s.processes) == 1 && !s.inter() && !w.Crowded() {
+		s.board = make(board, len(s.seats))
 	}
 	s.users = len(s.local)
 	s.wholeJob = len(members) == w.size && !slices.ContainsFunc(s.processes, func(p *peer) bool {
