@@ -23,8 +23,6 @@ const (
 	// noteLimit bounds what a rank pins up, and boardLimit what it reads.
 	noteLimit  = chunkBytes
 	boardLimit = 32 << 10
-	// briefPolls is how many loads of a word take a few microseconds.
-	briefPolls = 8 * sched.BusyPolls
 )
 
 // The state of a note is four times the number of a collective, plus one of these.
@@ -76,7 +74,8 @@ func (c *Comm) tryBoard(call *Collective) (done bool, err error) {
 		mine.state.Store(state + gone)
 		return false, nil
 	}
-	signature := call.signature()
+	var signature signature
+	signature.sign(call)
 	key := signature.key(c.sequence)
 	if call.Send.Len() <= int64(len(mine.inline)) {
 		mine.data = pack(mine.inline[:0], &call.Send.Data)
@@ -86,7 +85,7 @@ func (c *Comm) tryBoard(call *Collective) (done bool, err error) {
 	}
 	mine.key = key
 	mine.state.Store(state)
-	if !b.agree(mine, side, state) {
+	if !b.agree(mine, side, state, c.rank.spinner.Glances()) {
 		return false, nil
 	}
 	p.shortcuts++
@@ -99,8 +98,8 @@ func (c *Comm) tryBoard(call *Collective) (done bool, err error) {
 }
 
 // agree reports whether every rank takes the shortcut.
-func (b board) agree(mine *note, side, state uint64) bool {
-	if !b.full(side, state, briefPolls) {
+func (b board) agree(mine *note, side, state uint64, polls int) bool {
+	if !b.full(side, state, polls) {
 		if mine.state.Store(state + wavering); !b.full(side, state, 1) {
 			mine.state.Store(state + gone)
 			return false
@@ -109,8 +108,8 @@ func (b board) agree(mine *note, side, state uint64) bool {
 	}
 	for seat := range b {
 		theirs := &b[seat][side].state
-		for polls := 0; theirs.Load() == state+wavering; polls++ {
-			if polls > briefPolls {
+		for theirs.Load() == state+wavering {
+			if polls--; polls < 0 {
 				sched.YieldCore()
 			}
 		}
@@ -147,7 +146,7 @@ func (c *Comm) readBoard(call *Collective, side uint64) (err error) {
 	case call.Reduces:
 		r.nodes = r.nodes[:0]
 		for seat := range b {
-			r.nodes = append(r.nodes, node{first: seat, data: b[seat][side].data})
+			r.nodes = appendNode(r.nodes, 0, seat, 0, b[seat][side].data)
 		}
 		call.store(r.reducer.reduce(call.kernel, r.nodes, 0, call.Send.Len()), 0)
 		return nil

@@ -94,6 +94,9 @@ func (l *lane) push(to *Comm, e envelope, ticket uint32, data *datatype.Buffer) 
 	s.size, s.envelope, s.comm, s.ticket, s.end = int32(size), e, to, ticket, end
 	l.written, l.writtenBytes = l.written+1, end
 	s.sequence.Store(l.written)
+	if next := end + lines(size); !inline && l.fits(next) && end%laneBytes+size <= laneBytes {
+		datatype.WillMove(l.bytesBefore(next, size)) // The next message tends to be like this one.
+	}
 	return true
 }
 
@@ -157,8 +160,8 @@ func (c *Comm) ReceiveNext(data *datatype.Buffer, source, tag int, status *Statu
 	}
 	if l.polled = l.read; !l.ready() {
 		r.inbox.mu.Unlock()
-		for i := 0; i < briefPolls && !l.ready(); {
-			i++
+		for left := r.spinner.Glances(); left > 0 && !l.ready(); {
+			left--
 		}
 		r.inbox.mu.Lock()
 	}

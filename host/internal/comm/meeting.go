@@ -51,10 +51,11 @@ type signature struct {
 // guestOp marks an operation that the guest applies.
 const guestOp = 1 << 31
 
-func (call *Collective) signature() signature {
-	s := signature{name: call.Name, kind: call.kind, root: call.root, size: unknown}
+// sign sets s to the call's signature. To return one would stall the processor, on the copy.
+func (s *signature) sign(call *Collective) {
+	s.name, s.kind, s.root, s.op, s.unit, s.size = call.Name, call.kind, call.root, 0, 0, unknown
 	if !call.Reduces {
-		return s
+		return
 	}
 	s.op, s.size = min(call.Op.Handle, abi.FirstUserOp), max(call.Send.Data.Len(), call.Recv.Data.Len())
 	if call.kernel == nil {
@@ -62,7 +63,6 @@ func (call *Collective) signature() signature {
 	} else if base := call.Op.Type.Base(); base != nil {
 		s.unit = base.Size()
 	}
-	return s
 }
 
 // merge reports whether two calls match and whether their sizes do. If so, it adds
@@ -135,13 +135,15 @@ func (s *space) meeting(sequence uint64) *meeting {
 // arrive brings a request to its meeting. With open, it is a root's copy.
 func (q *Request) arrive(open bool) {
 	c, call, s := q.comm, q.part, q.comm.space
-	mine := call.signature()
+	var mine signature
+	mine.sign(call)
 	sched.LockBriefly(&s.mu)
 	m := s.meeting(call.sequence)
 	call.meeting, m.calls[c.seat] = m, q
 	var mismatch error
 	if m.arrived == 0 {
-		m.signature, m.first, m.shape = mine, c.seat, call.shape
+		m.first, m.shape = c.seat, call.shape
+		m.signature.sign(call)
 	} else if calls, sizes := m.signature.merge(&mine); m.err == nil && (!calls || !sizes) {
 		m.err = m.mismatch(c, mine, calls)
 		if !calls {
@@ -231,7 +233,7 @@ func (m *meeting) collectOperands() {
 	for _, q := range m.calls {
 		if q != nil && q.part.Send.N > 0 {
 			data, _ := q.part.Send.Data.Bytes()
-			m.operands = append(m.operands, node{group: q.comm.group(), first: q.comm.Rank(), data: data})
+			m.operands = appendNode(m.operands, q.comm.group(), q.comm.Rank(), 0, data)
 		}
 	}
 }

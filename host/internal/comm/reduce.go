@@ -16,6 +16,14 @@ type node struct {
 	data                []byte
 }
 
+// appendNode is append, without the stall of copying a struct that was just written.
+func appendNode(nodes []node, group, first, level int, data []byte) []node {
+	nodes = append(nodes, node{})
+	n := &nodes[len(nodes)-1]
+	n.group, n.first, n.level, n.data = group, first, level, data
+	return nodes
+}
+
 func (a *node) leftOf(b *node) bool {
 	return a.group == b.group && a.level == b.level && a.first>>a.level&1 == 0 && b.first == a.first+1<<a.level
 }
@@ -53,9 +61,8 @@ func (f *fold) next() (a, b []byte, ok bool) {
 		if len(f.rest) == 0 {
 			return nil, nil, false
 		}
-		n := f.rest[0]
-		n.data = n.data[f.from:f.to]
-		f.stack, f.rest = append(f.stack, n), f.rest[1:]
+		n := &f.rest[0]
+		f.stack, f.rest = appendNode(f.stack, n.group, n.first, n.level, n.data[f.from:f.to]), f.rest[1:]
 	}
 }
 

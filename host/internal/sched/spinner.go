@@ -38,7 +38,20 @@ func (s *Spinner) Start() {
 	if s.left > 0 {
 		s.displaced = 0
 	}
-	s.left, s.began = s.Polls, time.Time{}
+	s.left, s.began = s.scaled(s.Polls), time.Time{}
+}
+
+// Glances returns how often to load a word that another thread may be about to store,
+// before a wait proper.
+func (s *Spinner) Glances() int { return s.scaled(8 * BusyPolls) }
+
+// scaled cuts polls short while the thread shares its core, perhaps with the one that it
+// waits for.
+func (s *Spinner) scaled(polls int) int {
+	if s.displaced > 2 {
+		return polls / 16
+	}
+	return polls
 }
 
 // Eager follows a poll that found nothing, and reports whether to poll again at once.
