@@ -78,7 +78,7 @@ func (m *meeting) runPart(part, parts int) {
 	}
 }
 
-// pushes reports whether the work is cut by senders and not by receivers; see pace.
+// pushes reports whether the work is cut by senders and not by receivers; see distance.go.
 func (m *meeting) pushes(parts int) bool {
 	s := m.space
 	return m.shape.send&atEach != 0 && parts >= len(m.calls) && !s.world.Crowded() && !s.inter()

@@ -21,12 +21,12 @@ type Rank struct {
 	task   *sched.Task // if the world is crowded
 	parks  bool        // it sleeps as a task, and not on wakeup
 	wakeup chan struct{}
-	_      cpu.CacheLinePad
+	distances
+	_ cpu.CacheLinePad
 
 	// What others write to end or to shorten a wait.
 	need atomic.Int32 // how many watched requests must end before a wakeup
 	helper
-	pace   pace
 	idle   atomic.Bool // it has polled in vain since Stalled last looked
 	broken atomic.Pointer[error]
 	_      cpu.CacheLinePad
@@ -65,6 +65,7 @@ func newRank(w *World, index int) *Rank {
 	if w.Crowded() {
 		r.task = w.crowd.Task(index)
 	} else {
+		r.distances = distances{make([]atomic.Int32, w.config.Ranks), new(beacon)}
 		r.out, r.inbox.lanes = make([]*lane, w.config.Ranks), make([]*lane, w.config.Ranks)
 	}
 	return r

@@ -43,6 +43,7 @@ func (q *Request) startReceive() {
 		q.complete(nil)
 		return
 	}
+	q.rank.light(q.data.Len())
 	in, matcher := &q.rank.inbox, q.comm.matcher(int32(q.tag))
 	in.mu.Lock()
 	if found := matcher.messages.firstMatchedBy(q.queued.envelope); found != nil {

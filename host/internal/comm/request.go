@@ -73,6 +73,7 @@ type Request struct {
 	queued    entry[Request] // a receive among those that are posted
 	message   *message       // a send that waits for its receive, or what a probe took
 	charged   *sendBuffer
+	staged    *[]byte
 	offer     offerID
 	via       atomic.Pointer[peer] // the process whose link has data
 	stop      func()
@@ -111,6 +112,9 @@ func (q *Request) recycle() {
 	}
 	if q.kind == collectiveRequest {
 		q.part.reset()
+	}
+	if q.staged != nil {
+		stagings.Put(q.staged)
 	}
 	r, children, part, transfer := q.rank, q.children[:0], q.part, q.transfer
 	*q = Request{}

@@ -130,6 +130,10 @@ func (q *Request) startSend(synchronous bool) {
 		to.peer.startSend(q, synchronous)
 		return
 	}
+	if _, flat := q.data.Bytes(); !flat && q.rank.farFrom(to.rank) && shareSpinning <= q.data.Len() && q.data.Len() <= stagingLimit {
+		q.stage(&q.data)
+	}
+	q.rank.light(q.data.Len())
 	q.rank.lockInbox(to.rank)
 	if receive := to.comm.takeReceive(e); receive != nil {
 		to.rank.inbox.mu.Unlock()

@@ -5,6 +5,13 @@ import (
 	"github.com/wrun-dev/wrun/host/internal/sched"
 )
 
+// The most that is better copied by its sender alone: to a core that is near, what the
+// sender has in its own cache, and to one that is far, what stays in any cache.
+const (
+	pushLimit    = 512 << 10
+	farPushLimit = 8 << 20
+)
+
 // transfer moves a message from the sender's memory to the receiver's.
 type transfer struct {
 	work
@@ -20,13 +27,26 @@ func (r *Rank) copyMessage(send, receive *Request, e envelope) {
 	}
 	_, sendFlat := send.data.Bytes()
 	_, receiveFlat := receive.data.Bytes()
-	w, flat, effort := r.world, sendFlat && receiveFlat, size
-	if !flat {
+	w, effort, parts := r.world, size, 1
+	if !sendFlat || !receiveFlat {
 		effort *= 2
 	}
-	parts := w.partsFor(effort, 2)
-	pushed := flat && parts > 1 && !w.Crowded() && send.rank.pace.pushes(size)
-	if other == r || parts == 1 || pushed && mine == send {
+	if other != r {
+		parts = w.partsFor(effort, 2)
+	}
+	var copier *Rank // if one of the two had better do it all
+	if parts > 1 && !w.Crowded() {
+		if size > pushLimit || effort > size || send.staged != nil {
+			sound(other, send.rank, receive.rank)
+		}
+		switch far := send.rank.farFrom(receive.rank); {
+		case sendFlat && receiveFlat && (size <= pushLimit || far && size <= farPushLimit):
+			copier = send.rank
+		case sendFlat && !receiveFlat && far:
+			copier = receive.rank
+		}
+	}
+	if parts == 1 || copier == r {
 		datatype.Copy(&receive.data, 0, &send.data, 0, size)
 		receive.completeBy(r)
 		send.completeBy(r)
@@ -38,7 +58,7 @@ func (r *Rank) copyMessage(send, receive *Request, e envelope) {
 	t := mine.transfer
 	t.send, t.receive = send, receive
 	switch {
-	case pushed:
+	case copier == other:
 		t.start(t, 1)
 		t.leaveTo(other)
 		t.run(0, r)
@@ -46,23 +66,13 @@ func (r *Rank) copyMessage(send, receive *Request, e envelope) {
 		t.start(t, parts)
 		w.runInCrowd(&t.work, parts, effort, r)
 	default:
-		t.share(r, other, parts, effort, flat)
-	}
-}
-
-// share has two ranks each begin with a half.
-func (t *transfer) share(r, other *Rank, parts int, effort int64, flat bool) {
-	sender, home := t.send.rank, 0
-	if flat {
-		parts = pacedParts(effort)
-	}
-	if r == sender {
-		home = parts / 2
-	}
-	t.start(t, parts)
-	other.recruit(&t.work, parts/2-home, effort)
-	if done := t.run(home, r); flat {
-		sender.pace.note(done, parts, r == sender)
+		home := 0
+		if r.index > other.index {
+			home = parts / 2
+		}
+		t.start(t, parts)
+		other.recruit(&t.work, parts/2-home, effort)
+		t.run(home, r)
 	}
 }
 

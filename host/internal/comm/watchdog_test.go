@@ -63,6 +63,45 @@ func TestSlowRanksAndOutsideWorkAreNoDeadlock(t *testing.T) {
 	})
 }
 
+// lookingJob has the watchdog look once all ranks are blocked, and then ends their requests.
+type lookingJob struct {
+	work
+	world    *World
+	requests [3]*Request
+}
+
+func (j *lookingJob) runPart(int, int) {
+	for j.world.sleepers() == nil {
+		time.Sleep(time.Millisecond)
+	}
+	j.world.look()
+}
+
+func (j *lookingJob) finish(*Rank) {
+	for _, q := range j.requests {
+		_ = q.Complete() // It fails only after the false alarm that the test reports.
+	}
+}
+
+func TestCoreThatWorksForSleepingRanksIsNoDeadlock(t *testing.T) {
+	var j lookingJob
+	layout{[]int{len(j.requests)}, 2}.mustRun(t, func(c *Comm) {
+		q := c.rank.Generalized()
+		j.requests[c.Rank()] = q
+		if barrier(c); c.Rank() == 0 {
+			j.world = c.rank.world
+			j.start(&j, 1)
+			for j.open.Load() != 0 {
+				j.world.cores[1].invite(&j.work, 0)
+				j.world.crowd.Rouse()
+				c.rank.StepAside()
+				time.Sleep(time.Millisecond)
+			}
+		}
+		must(c.rank.Wait(q))
+	})
+}
+
 func TestAbortSaysWhichOutsideWorkItEnded(t *testing.T) {
 	cluster := layouts[0].start()
 	_ = cluster.run(func(c *Comm) { // The abort is its error.

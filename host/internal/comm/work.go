@@ -54,22 +54,19 @@ func (w *work) start(j job, parts int) {
 
 // run does parts until none is left, from the given one on. A rank that always begins
 // at the same place finds that part of a buffer still in its cache.
-// It returns how many it did.
-func (w *work) run(home int, by *Rank) (done int) {
+func (w *work) run(home int, by *Rank) {
 	for open := w.open.Load(); open != 0; open = w.open.Load() {
 		part := (home + bits.TrailingZeros64(bits.RotateLeft64(open, -home))) % maxParts
 		if !w.open.CompareAndSwap(open, open&^(1<<part)) {
 			continue
 		}
 		j := w.job
-		done++
 		j.runPart(part, int(w.parts.Load()))
 		if w.left.Add(-1) == 0 {
 			j.finish(by)
-			break
+			return
 		}
 	}
-	return done
 }
 
 // helper is a rank with a core of its own, or a core of a crowd, as others see it that

@@ -1,0 +1,31 @@
+package comm
+
+import (
+	"bytes"
+	"testing"
+
+	"github.com/wrun-dev/wrun/abi"
+)
+
+func TestMessagesBetweenFarCoresArriveWhole(t *testing.T) {
+	pairs[0].mustRun(t, func(c *Comm) {
+		for i, count := range []int{2000, 5001, 70_001, 300_000} {
+			for way := range 4 {
+				c.rank.votes[1-c.Rank()].Store(farVotes)
+				barrier(c)
+				want := numbers(count, i, way)
+				if side := (trial{strided: way>>c.Rank()&1 == 0}); c.Rank() == 0 {
+					data := side.buffer(want)
+					q := must(c.Send("MPI_Isend", abi.SendStandard, &data, 1, 0, false))
+					expect((q.staged != nil) == (side.strided && data.Len() <= stagingLimit), "%d doubles are staged: %v", count, q.staged != nil)
+					must(c.rank.Wait(q))
+				} else {
+					data := side.buffer(make([]byte, len(want)))
+					must(c.rank.Wait(must(c.Receive("MPI_Recv", &data, 0, 0))))
+					expect(bytes.Equal(pack(nil, &data), want), "%d doubles arrived wrong", count)
+				}
+				barrier(c)
+			}
+		}
+	})
+}
