@@ -11,9 +11,9 @@ import (
 	"github.com/wrun-dev/wrun/abi"
 )
 
-// MaxName is the length of the longest name of a port or service: MPI_MAX_PORT_NAME
+// maxName is the length of the longest name of a port or service: MPI_MAX_PORT_NAME
 // without its terminator.
-const MaxName = 1023
+const maxName = 1023
 
 // A published name is a socket that tells each caller the name of a port. So
 // it cannot outlive its process.
@@ -49,11 +49,11 @@ func (ps *Ports) Publish(g Grant, service, port string) error {
 }
 
 func (ps *Ports) claim(g Grant, service, port string) (net.Listener, error) {
-	if len(service) > MaxName || len(port) > MaxName {
-		return nil, fmt.Errorf("a name can have %d bytes", MaxName)
+	if len(service) > maxName || len(port) > maxName {
+		return nil, fmt.Errorf("a name can have %d bytes", maxName)
 	}
-	if len(ps.names) == MaxPorts {
-		return nil, fmt.Errorf("a rank can publish %d names", MaxPorts)
+	if len(ps.names) == maxPorts {
+		return nil, fmt.Errorf("a rank can publish %d names", maxPorts)
 	}
 	dir, err := g.folder()
 	if err != nil {

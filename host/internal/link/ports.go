@@ -13,8 +13,8 @@ import (
 	"github.com/wrun-dev/wrun/host/internal/comm"
 )
 
-// MaxPorts is how many ports, and how many published names, a rank may have.
-const MaxPorts = 256
+// maxPorts is how many ports, and how many published names, a rank may have.
+const maxPorts = 256
 
 // A Grant says where ports may be opened and reached.
 type Grant struct {
@@ -65,8 +65,8 @@ func (ps *Ports) Open(g Grant) (string, error) {
 }
 
 func (ps *Ports) listen(p *port, g Grant) error {
-	if len(ps.open) == MaxPorts {
-		return fmt.Errorf("a rank can have %d open; close some with MPI_Close_port", MaxPorts)
+	if len(ps.open) == maxPorts {
+		return fmt.Errorf("a rank can have %d open; close some with MPI_Close_port", maxPorts)
 	}
 	remote, err := g.listenRemote(&p.address)
 	if err != nil {

@@ -3,6 +3,7 @@ package wasi
 import (
 	"errors"
 	"io"
+	"os"
 	"sync"
 
 	"github.com/wrun-dev/wrun/host/internal/osfile"
@@ -91,13 +92,20 @@ func (s *System) Seek(fd uint32, offset int64, whence uint32) (int64, error) {
 // Sync waits until a file or a folder is on its device.
 func (s *System) Sync(fd uint32) error {
 	d, err := s.get(fd, 0)
+	switch {
+	case err != nil:
+		return err
+	case d.file != nil:
+		return d.file.Sync()
+	case d.kind != Directory:
+		return ErrInval
+	}
+	preopen, err := s.FS().OpenFile(s.pathOf(d), os.O_RDONLY)
 	if err != nil {
 		return err
 	}
-	if d.file == nil {
-		return ErrInval
-	}
-	return d.file.Sync()
+	defer preopen.Close()
+	return preopen.Sync()
 }
 
 // Advise checks advice on how a file will be used, which it is free to ignore.

@@ -155,6 +155,18 @@ func TestDescriptorNumbers(t *testing.T) {
 	want(t, err, wasi.ErrMFile)
 }
 
+func TestPreopenHasTheRightsOfAFolder(t *testing.T) {
+	s := newSystem(t, grant.Dir{Host: t.TempDir()})
+	want(t, s.Sync(workDir), 0)
+	want(t, s.SetRights(workDir), wasi.ErrNotSup)
+	status, err := s.Status(workDir)
+	want(t, err, 0)
+	again := open(t, s, ".", wasi.Opening{How: wasi.MustBeDirectory, Rights: status.Rights})
+	if got, err := s.Status(again); got != status || got.Inheriting != wasi.AllRights {
+		t.Errorf("opened with its own rights, it is %+v, %v; want %+v", got, err, status)
+	}
+}
+
 func TestNullDeviceIsNoTerminal(t *testing.T) {
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	want(t, err, 0)
