@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -24,6 +25,7 @@ func (a *app) runCommand() *cobra.Command {
 			if ranks < 1 || ranks > host.MaxRanks {
 				return usagef("-n %d: a process runs from 1 to %d ranks", ranks, host.MaxRanks)
 			}
+			spareProcessor()
 			p := plan{flags: &flags, component: args[0], ranks: ranks, stdin: os.Stdin}
 			p.work = func(ctx context.Context, s *session) error { return s.run(ctx, args[1:]) }
 			return a.carryOut(cmd.Context(), p)
@@ -32,6 +34,15 @@ func (a *app) runCommand() *cobra.Command {
 	cmd.Flags().IntVarP(&ranks, "ranks", "n", 1, "run `N` ranks, which may be more than there are cores; also -np")
 	flags.register(a, cmd)
 	return cmd
+}
+
+// spareProcessor gives Go one processor more than there are cores for ranks. Without an
+// idle one, its monitor wakes every few microseconds to take processors from threads that
+// run guest code, which costs one rank up to a fifth of its core.
+func spareProcessor() {
+	if runtime.GOMAXPROCS(0) == runtime.NumCPU() {
+		runtime.GOMAXPROCS(runtime.NumCPU() + 1)
+	}
 }
 
 func (s *session) run(ctx context.Context, args []string) error {

@@ -16,7 +16,6 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -36,7 +35,7 @@ type Config struct {
 	// If it is set, the world is a job: nobody inspects a rank while it is in a call,
 	// and it has one caller at a time.
 	Fail func(error)
-	// Cores is how many cores this process may use; 0 stands for GOMAXPROCS.
+	// Cores is how many cores this process may use; 0 stands for [sched.Cores].
 	Cores int
 	// Job is set if other processes have ranks of the same job.
 	Job *Job
@@ -116,7 +115,7 @@ type World struct {
 // NewWorld makes the ranks of this process and starts the job's links.
 func NewWorld(config Config) *World {
 	if config.Cores == 0 {
-		config.Cores = runtime.GOMAXPROCS(0)
+		config.Cores = sched.Cores()
 	}
 	job := config.Job
 	if job == nil {

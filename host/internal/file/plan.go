@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"time"
 
 	"github.com/wrun-dev/wrun/abi"
+	"github.com/wrun-dev/wrun/host/internal/sched"
 	"github.com/wrun-dev/wrun/sdk/fcoll"
 )
 
@@ -29,7 +29,7 @@ const PlanTime = 5 * time.Second
 // maxDomains bounds a plan, so that checking and obeying it stay cheap.
 const maxDomains = 1 << 16
 
-func cores() int64 { return int64(runtime.GOMAXPROCS(0)) }
+func cores() int64 { return int64(sched.Cores()) }
 
 // winner returns the member that plans for the file, and selects it if need be.
 func (s *shared) winner(ctx context.Context, planners Planners, request []byte) (string, error) {

@@ -7,11 +7,15 @@ package sched
 
 import (
 	"iter"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sys/cpu"
 )
+
+// Cores returns how many threads of this process can run at once.
+func Cores() int { return min(runtime.GOMAXPROCS(0), runtime.NumCPU()) }
 
 // Idler is what a crowd's cores do when they have no task.
 type Idler interface {
