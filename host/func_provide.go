@@ -103,6 +103,8 @@ func (p *provided) call(ctx context.Context, scope *Scope, caller *instance, inp
 		call := &providedCall{Context: ctx, caller: Caller{caller.version.component.name, scope, scope.rank}, guest: caller}
 		defer call.end()
 		ctx = call
+		scope.task.Stray()
+		defer scope.task.Return()
 	}
 	defer func() {
 		if value := recover(); value != nil {

@@ -76,9 +76,9 @@ type instance struct {
 func (s *seat) instantiate(ctx context.Context, caller *instance, v *version, r *registry) (*instance, error) {
 	scope, c := s.slot.scope, v.component
 	in := &instance{seat: s, scope: scope, version: v, registered: new(imports.Manifest)}
-	in.env = imports.Env{Host: (*services)(in), System: s.slot.system, Network: c.options.network, Manifest: in.registered}
+	in.env = imports.Env{Host: (*services)(in), Task: scope.task, System: s.slot.system, Network: c.options.network, Manifest: in.registered}
 	in.adopt(r)
-	config := engine.InstanceConfig{MemoryLimit: r.settings.memoryLimit, Crowded: scope.job != nil && scope.job.world.Crowded()}
+	config := engine.InstanceConfig{MemoryLimit: r.settings.memoryLimit, Crowded: scope.task != nil}
 	if c.options.memoryLimit != nil {
 		config.MemoryLimit = *c.options.memoryLimit
 	}

@@ -46,7 +46,7 @@ func (g *gate) pass(rank *Scope) {
 	opened := g.opened
 	g.mu.Unlock()
 	g.tell()
-	rank.mpi.rank.StepAside()
+	rank.task.StepAside()
 	<-opened
 }
 

@@ -16,6 +16,7 @@ func (j *job) newRank(index int) *Scope {
 	s := rt.newScope(j.running)
 	s.job, s.rank = j, j.world.First()+index
 	s.mpi.rank = imports.NewRank(j.world, index)
+	s.task = j.world.Rank(index).Task()
 	if s.rank != 0 {
 		s.stdin = nil
 	}

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/wrun-dev/wrun/host/internal/param"
+	"github.com/wrun-dev/wrun/host/internal/sched"
 	"github.com/wrun-dev/wrun/host/internal/wasi"
 )
 
@@ -23,6 +24,7 @@ type Scope struct {
 	rt *Runtime
 	// job is nil, and rank -1, unless the scope is a rank.
 	job  *job
+	task *sched.Task // of a rank that shares its core
 	rank int
 	// points counts those that a rank has passed; see gate.
 	points atomic.Uint64

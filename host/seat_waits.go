@@ -78,7 +78,7 @@ func (g *waitGraph) wait(ctx context.Context, caller *instance, wants *seat) err
 		defer g.remove(w)
 	}
 	if caller != nil {
-		ctx = (*services)(caller).Context()
+		ctx = caller.env.Context()
 	}
 	if err := wants.turn.Take(ctx); err != nil {
 		return fmt.Errorf("waiting for %s: %w", wants.slot.component.name, err)

@@ -14,14 +14,6 @@ type services instance
 
 var errRegistering = abi.Errorf(abi.ErrTooEarly, "a component only registers while it is initialised; use its start hook")
 
-func (in *services) Context() context.Context {
-	if in.scope.job != nil {
-		in.scope.mpi.rank.StepAside()
-	}
-	ctx, _ := in.Waits()
-	return ctx
-}
-
 func (in *services) Waits() (ctx context.Context, onRank bool) {
 	job := in.scope.job
 	onRank = job != nil && in.ctx == job.own

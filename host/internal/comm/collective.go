@@ -242,7 +242,7 @@ func (c *Comm) mayRunAhead(call *Collective) bool {
 
 // aheadLimit is lower where ranks spin, since there a wait costs less than a copy.
 func (w *World) aheadLimit() int64 {
-	if w.Crowded() {
+	if w.crowded() {
 		return aheadLimit
 	}
 	return laneLimit

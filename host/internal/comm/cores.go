@@ -12,7 +12,7 @@ import (
 // Run runs body for the index of each rank of this process, and returns when all have
 // ended. It may be called once, and only in a job.
 func (w *World) Run(body func(index int)) {
-	if w.Crowded() {
+	if w.crowded() {
 		w.crowd.Run(body)
 		return
 	}
@@ -23,8 +23,8 @@ func (w *World) Run(body func(index int)) {
 	ranks.Wait()
 }
 
-// Crowded reports whether there are more ranks than cores.
-func (w *World) Crowded() bool { return w.crowd != nil }
+// crowded reports whether there are more ranks than cores.
+func (w *World) crowded() bool { return w.crowd != nil }
 
 func (w *World) eagerPolls() int {
 	if w.config.Poll != nil {
@@ -50,7 +50,7 @@ func (w *World) asleep() {
 
 // spinners returns about how many other threads poll, for a rank that is awake.
 func (w *World) spinners() int {
-	if w.Crowded() {
+	if w.crowded() {
 		return w.crowd.Idle()
 	}
 	return int(w.awake.Load()) - 1

@@ -46,7 +46,7 @@ func (m *meeting) share(j job, parts int, bytes int64, r *Rank) {
 	s, w := m.space, m.space.world
 	m.start(j, parts)
 	// From here on the meeting may be over, and in use for another.
-	if w.Crowded() {
+	if w.crowded() {
 		w.runInCrowd(&m.work, parts, bytes, r)
 		return
 	}
@@ -81,7 +81,7 @@ func (m *meeting) runPart(part, parts int) {
 // pushes reports whether the work is cut by senders and not by receivers; see distance.go.
 func (m *meeting) pushes(parts int) bool {
 	s := m.space
-	return m.shape.send&atEach != 0 && parts >= len(m.calls) && !s.world.Crowded() && !s.inter()
+	return m.shape.send&atEach != 0 && parts >= len(m.calls) && !s.world.crowded() && !s.inter()
 }
 
 // push copies one stripe of each block that one rank sends.
@@ -162,7 +162,7 @@ func (m *meeting) finish(by *Rank) {
 	if len(s.processes) > 1 {
 		s.active.Add(-1)
 	}
-	if parts := min(w.config.Cores, len(s.local)/2, maxParts); w.Crowded() && parts > 1 && !m.open {
+	if parts := min(w.config.Cores, len(s.local)/2, maxParts); w.crowded() && parts > 1 && !m.open {
 		m.share(dismissal, parts, 0, by)
 		return
 	}

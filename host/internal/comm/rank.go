@@ -62,7 +62,7 @@ func newRank(w *World, index int) *Rank {
 	r.spinner.Polls = w.eagerPolls()
 	r.shared = w.config.Fail == nil
 	r.lanes.Store(new([]*lane))
-	if w.Crowded() {
+	if w.crowded() {
 		r.task = w.crowd.Task(index)
 	} else {
 		r.distances = distances{make([]atomic.Int32, w.config.Ranks), new(beacon)}
@@ -71,12 +71,8 @@ func newRank(w *World, index int) *Rank {
 	return r
 }
 
-// StepAside says that the rank is about to block in something other than communication.
-func (r *Rank) StepAside() {
-	if r.task != nil {
-		r.task.StepAside()
-	}
-}
+// Task returns what runs the rank, or nil unless there are more ranks than cores.
+func (r *Rank) Task() *sched.Task { return r.task }
 
 // World returns the communicator of the whole job.
 func (r *Rank) World() *Comm { return r.world.all.seats[r.number()].comm }

@@ -111,7 +111,7 @@ func (w *World) newSpace(id spaceID, a, b *Group) *space {
 		s.steps = cubeFor(len(s.processes)).steps(s.process)
 		s.exchanges, s.parcels = map[exchangeID]*exchange{}, map[parcelID][]byte{}
 	}
-	if len(s.local) > 1 && len(s.processes) == 1 && !s.inter() && !w.Crowded() {
+	if len(s.local) > 1 && len(s.processes) == 1 && !s.inter() && !w.crowded() {
 		s.board = make(board, len(s.seats))
 	}
 	s.users = len(s.local)

@@ -35,7 +35,7 @@ func (r *Rank) copyMessage(send, receive *Request, e envelope) {
 		parts = w.partsFor(effort, 2)
 	}
 	var copier *Rank // if one of the two had better do it all
-	if parts > 1 && !w.Crowded() {
+	if parts > 1 && !w.crowded() {
 		if size > pushLimit || effort > size || send.staged != nil {
 			sound(other, send.rank, receive.rank)
 		}
@@ -62,7 +62,7 @@ func (r *Rank) copyMessage(send, receive *Request, e envelope) {
 		t.start(t, 1)
 		t.leaveTo(other)
 		t.run(0, r)
-	case w.Crowded():
+	case w.crowded():
 		t.start(t, parts)
 		w.runInCrowd(&t.work, parts, effort, r)
 	default:

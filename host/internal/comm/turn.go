@@ -87,7 +87,7 @@ func (r *Rank) block() {
 		r.task.Park()
 		return
 	}
-	if r.StepAside(); !r.shared {
+	if r.task.StepAside(); !r.shared {
 		<-r.wakeup
 		return
 	}

@@ -94,7 +94,7 @@ func TestCoreThatWorksForSleepingRanksIsNoDeadlock(t *testing.T) {
 			for j.open.Load() != 0 {
 				j.world.cores[1].invite(&j.work, 0)
 				j.world.crowd.Rouse()
-				c.rank.StepAside()
+				c.rank.task.StepAside()
 				time.Sleep(time.Millisecond)
 			}
 		}

@@ -28,7 +28,6 @@ type loneRank struct {
 	memory []byte
 }
 
-func (l *loneRank) Context() context.Context       { return l.ctx }
 func (l *loneRank) Waits() (context.Context, bool) { return l.ctx, false }
 func (*loneRank) Parking() bool                    { return false }
 func (l *loneRank) Rank() *Rank                    { return l.rank }

@@ -14,18 +14,17 @@ import (
 
 	"github.com/wrun-dev/wrun/abi"
 	"github.com/wrun-dev/wrun/host/internal/engine"
+	"github.com/wrun-dev/wrun/host/internal/sched"
 	"github.com/wrun-dev/wrun/host/internal/wasi"
 )
 
 // Host is what imports ask of the runtime on behalf of one instance.
 type Host interface {
-	// Context ends when the running call is cancelled or the instance is stopped.
-	// It may allocate, so ask for it only when about to block.
-	Context() context.Context
-	// Waits is Context for a wait in communication. OnRank says that the call runs on
-	// the goroutine of a job's rank, with only guests above it.
+	// Waits returns a context that ends when the running call is cancelled or the
+	// instance is stopped. It may allocate, so ask for it only when about to block.
+	// OnRank says that the call runs on the goroutine of a job's rank, with only guests above it.
 	Waits() (ctx context.Context, onRank bool)
-	// Outlives reports whether the guest goes on although its Context has ended with
+	// Outlives reports whether the guest goes on although that context has ended with
 	// that cause. The import that waited then fails, where it would have halted.
 	Outlives(cause error) bool
 	// Rank returns the MPI handles of the instance's scope.
@@ -69,6 +68,8 @@ type Env struct {
 	Host Host
 	// Instance must be set before the guest runs.
 	Instance engine.Instance
+	// Task runs the instance's rank, if that shares a core.
+	Task *sched.Task
 	// System has the descriptors of the component in its scope.
 	System *wasi.System
 	// Network is the component's grant to connect and accept.
@@ -156,6 +157,10 @@ func List() []engine.Import {
 // Import implements [engine.Host].
 func (e *Env) Import(index int, stack []uint64) error {
 	b := &bindings[index]
+	if e.Task != nil && b.module != abi.Module {
+		e.Task.Stray() // WASI makes system calls.
+		defer e.Task.Return()
+	}
 	switch {
 	case e.started.request != nil:
 		return e.answer(b, stack, e.resume())
@@ -232,8 +237,12 @@ func (e *Env) note(call string, peer int, bytes int64) {
 	e.event.Peer, e.event.Bytes = peer, bytes
 }
 
-// Context is [Host.Context].
-func (e *Env) Context() context.Context { return e.Host.Context() }
+// Context is for an import that is about to block in something other than communication.
+func (e *Env) Context() context.Context {
+	e.Task.StepAside()
+	ctx, _ := e.Host.Waits()
+	return ctx
+}
 
 // Waits implements [comm.Caller].
 func (e *Env) Waits() (ctx context.Context, steady bool) {

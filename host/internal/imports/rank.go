@@ -40,9 +40,6 @@ func NewRank(world *comm.World, index int) *Rank {
 // Leave says that the rank's program has ended well.
 func (r *Rank) Leave() { r.core.Leave() }
 
-// StepAside says that the rank is about to block in something other than communication.
-func (r *Rank) StepAside() { r.core.StepAside() }
-
 // Finalized reports whether the rank has been through MPI_Finalize.
 func (r *Rank) Finalized() bool { return r.finalized.Load() }
 

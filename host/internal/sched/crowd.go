@@ -52,8 +52,9 @@ type Task struct {
 	yield  func(struct{}) bool
 	// steps counts the two things that make it ready, which come in either order: it has
 	// parked, and it has been woken.
-	steps atomic.Int32
-	on    atomic.Pointer[core] // where it runs or last ran
+	steps  atomic.Int32
+	astray atomic.Int32
+	on     atomic.Pointer[core] // where it runs or last ran
 
 	_ cpu.CacheLinePad
 }
@@ -150,8 +151,27 @@ func (t *Task) Yield() {
 // Core returns the index of the core on which the task runs.
 func (t *Task) Core() int { return t.on.Load().index }
 
-// StepAside says that the task is about to block in some other way than Park.
+// Stray begins a stretch in which the task may block in some other way than Park, and
+// Return ends it. A nil task does nothing.
+func (t *Task) Stray() {
+	if t != nil {
+		t.astray.Add(1)
+	}
+}
+
+// Return ends what Stray began.
+func (t *Task) Return() {
+	if t != nil {
+		t.astray.Add(-1)
+	}
+}
+
+// StepAside says that the task is sure to block in some other way than Park. A nil task
+// does nothing.
 func (t *Task) StepAside() {
+	if t == nil {
+		return
+	}
 	k := t.on.Load()
 	k.mu.Lock()
 	defer k.mu.Unlock()

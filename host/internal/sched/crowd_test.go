@@ -64,6 +64,12 @@ func TestTasksThatKeepTheirCoresStarveNobody(t *testing.T) {
 	var all sync.WaitGroup
 	for name, meet := range map[string]func(*Task){
 		"blocking": func(*Task) { all.Done(); all.Wait() },
+		"astray": func(me *Task) {
+			me.Stray()
+			defer me.Return()
+			all.Done()
+			all.Wait()
+		},
 		"stepping aside": func(me *Task) {
 			me.StepAside()
 			all.Done()
@@ -91,6 +97,20 @@ func TestTasksThatKeepTheirCoresStarveNobody(t *testing.T) {
 				t.Errorf("%d tasks met, and %d are still loose", met.Load(), c.loose.Load())
 			}
 		})
+	}
+}
+
+func TestOnlyATaskThatIsAstrayIsRelievedAtOnce(t *testing.T) {
+	for astray, want := range []int{sliceTicks, 1} {
+		k, ticks := core{running: new(Task)}, 0
+		k.queued.Store(1)
+		k.running.astray.Store(int32(astray))
+		for s := (sighting{}); !s.overdue(&k); {
+			ticks++
+		}
+		if ticks != want {
+			t.Errorf("with astray at %d, the queue stood for %d ticks, want %d", astray, ticks, want)
+		}
 	}
 }
 

@@ -6,18 +6,41 @@ import (
 	"time"
 )
 
-// tick is how long a task that is ready may wait for its core, give or take as much again.
-const tick = 2 * time.Millisecond
+const (
+	// tick is how long a task may wait behind one that is astray, give or take as much again.
+	tick = 2 * time.Millisecond
+	// sliceTicks is how long any task may keep others waiting. Until then it is better left
+	// to finish with its data in the cache.
+	sliceTicks = 10
+)
 
-// monitor finds the cores whose tasks compute for long or block in a way that the crowd
-// cannot see. It runs only while tasks wait, so an idle crowd costs nothing.
+// monitor finds the cores whose tasks block or compute for long. It runs only while tasks
+// wait, so an idle crowd costs nothing.
 type monitor struct {
 	armed atomic.Bool
 
 	mu      sync.Mutex
 	timer   *time.Timer
-	due     []uint32 // by core: what taken would be with all gone that waited a tick ago
+	seen    []sighting // by core
 	stopped bool
+}
+
+// sighting is a core's queue as it was a tick ago.
+type sighting struct {
+	taken, queued uint32
+	still         int // ticks in a row without a move
+}
+
+// overdue takes the next sighting, and reports whether tasks have waited for too long.
+// The core is locked.
+func (s *sighting) overdue(k *core) bool {
+	moved := k.taken - s.taken
+	waited := moved < s.queued
+	if s.still++; !waited || moved > 0 {
+		s.still = 0
+	}
+	s.taken, s.queued = k.taken, uint32(k.queued.Load())
+	return s.still >= sliceTicks || waited && k.running != nil && k.running.astray.Load() > 0
 }
 
 // watch has the monitor look soon.
@@ -31,7 +54,7 @@ func (c *Crowd) watch() {
 	switch {
 	case m.stopped:
 	case m.timer == nil:
-		m.due, m.timer = make([]uint32, len(c.cores)), time.AfterFunc(tick, c.look)
+		m.seen, m.timer = make([]sighting, len(c.cores)), time.AfterFunc(tick, c.look)
 	default:
 		m.timer.Reset(tick)
 	}
@@ -51,10 +74,9 @@ func (c *Crowd) look() {
 	for i := 0; i < len(c.cores) && !m.stopped; i++ {
 		k := &c.cores[i]
 		k.mu.Lock()
-		if k.head != nil && int32(m.due[i]-k.taken) > 0 {
+		if m.seen[i].overdue(k) {
 			k.relieve()
 		}
-		m.due[i] = k.taken + uint32(k.queued.Load())
 		k.mu.Unlock()
 	}
 	m.mu.Unlock()
