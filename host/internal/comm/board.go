@@ -15,7 +15,6 @@ package comm
 import (
 	"sync/atomic"
 
-	"github.com/wrun-dev/wrun/host/internal/datatype"
 	"github.com/wrun-dev/wrun/host/internal/sched"
 )
 
@@ -138,31 +137,15 @@ func (b board) full(side, state uint64, polls int) bool {
 }
 
 // readBoard fills the rank's buffers from the parts of all.
-func (c *Comm) readBoard(call *Collective, side uint64) (err error) {
-	b, r := c.space.board, c.rank
+func (c *Comm) readBoard(call *Collective, side uint64) error {
+	b := c.space.board
+	part := func(seat int) []byte { return b[seat][side].data }
 	switch {
 	case call.Recv.N == 0:
-		return nil
 	case call.Reduces:
-		r.nodes = r.nodes[:0]
-		for seat := range b {
-			r.nodes = appendNode(r.nodes, 0, seat, 0, b[seat][side].data)
-		}
-		call.store(r.reducer.reduce(call.kernel, r.nodes, 0, call.Send.Len()), 0)
-		return nil
+		call.store(c.rank.reduceParts(call.kernel, len(b), part), 0)
+	default:
+		return c.readParts(call, part)
 	}
-	var in, out datatype.Buffer
-	sources := c.sources(call)
-	for seat := sources.first; seat < sources.end(); seat++ {
-		data := b[seat][side].data
-		if call.shape.send&split != 0 {
-			each := len(data) / len(b)
-			data = data[c.seat*each:][:each]
-		}
-		out.SetBytes(data)
-		if failure := copyBlock(call.Recv.block(seat, &in), &out, seat, 0, 1); failure != nil {
-			err = failure
-		}
-	}
-	return err
+	return nil
 }

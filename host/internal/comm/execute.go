@@ -81,14 +81,19 @@ func (m *meeting) runPart(part, parts int) {
 // pushes reports whether the work is cut by senders and not by receivers; see distance.go.
 func (m *meeting) pushes(parts int) bool {
 	s := m.space
-	return m.shape.send&atEach != 0 && parts >= len(m.calls) && !s.world.crowded() && !s.inter()
+	return m.shape.send&atEach != 0 && parts > 1 && (parts >= len(m.calls) || s.world.crowded()) && len(s.processes) == 1 && !s.inter()
 }
 
-// push copies one stripe of each block that one rank sends.
+// push copies the blocks that some ranks send, or one stripe of those of one rank.
 func (m *meeting) push(part, parts int) {
-	seat, stripe, stripes := stripeOf(part, parts, len(m.calls))
+	n := len(m.calls)
+	senders, stripe, stripes := span{part * n / parts, (part+1)*n/parts - part*n/parts}, 0, 1
+	if parts > n {
+		senders.size = 1
+		senders.first, stripe, stripes = stripeOf(part, parts, n)
+	}
 	for _, q := range m.receivers {
-		m.deliverFrom(span{seat, 1}, q, stripe, stripes)
+		m.deliverFrom(senders, q, stripe, stripes)
 	}
 }
 
@@ -179,7 +184,11 @@ func (d *dismissal) runPart(part, parts int) {
 	for _, seat := range local[part*len(local)/parts : (part+1)*len(local)/parts] {
 		if q := d.calls[seat]; q != nil {
 			d.calls[seat] = nil
-			q.complete(d.err)
+			if d.err == nil && d.pool.complete {
+				q.complete(d.pool.deliver(q))
+			} else {
+				q.complete(d.err)
+			}
 		}
 	}
 }

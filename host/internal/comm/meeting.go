@@ -31,6 +31,7 @@ type meeting struct {
 	err       error
 	cancel    context.CancelFunc // of the work of Meet
 
+	pool      pool
 	shape     *shape
 	kernel    datatype.Kernel
 	receivers []*Request
@@ -144,6 +145,7 @@ func (q *Request) arrive(open bool) {
 	if m.arrived == 0 {
 		m.first, m.shape = c.seat, call.shape
 		m.signature.sign(call)
+		m.pool.begin(c, call)
 	} else if calls, sizes := m.signature.merge(&mine); m.err == nil && (!calls || !sizes) {
 		m.err = m.mismatch(c, mine, calls)
 		if !calls {
@@ -153,6 +155,7 @@ func (q *Request) arrive(open bool) {
 	if call.kernel != nil {
 		m.kernel = call.kernel
 	}
+	m.pool.add(c, call)
 	switch {
 	case m.err != nil:
 	case open:
@@ -221,6 +224,9 @@ func (m *meeting) begin(last *Comm) {
 		m.assemble()
 	case len(m.space.processes) > 1:
 		m.export()
+	case m.err == nil && m.pool.complete:
+		m.pool.reduce(m, last.rank)
+		m.finish(last.rank)
 	default:
 		if m.shape.reduces && m.err == nil {
 			m.collectOperands()

@@ -51,7 +51,7 @@ type Rank struct {
 	buffer   *sendBuffer
 	self     *Comm
 	prepared *Collective
-	nodes    []node // scratch for a board
+	nodes    []node // scratch for reduceParts
 	reducer  reducer
 	head     []byte // scratch for a frame
 	_        cpu.CacheLinePad

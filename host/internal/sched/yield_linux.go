@@ -7,7 +7,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// YieldCore lets another thread, of this process or another, have the core.
+// YieldCore lets another thread, of this process or another, have the core. It is not
+// inlined, or Go could hardly ever preempt a loop that does little else.
+//
+//go:noinline
 func YieldCore() { unix.RawSyscallNoError(unix.SYS_SCHED_YIELD, 0, 0, 0) }
 
 // changeCore moves the thread to another of the cores that it may use, if there is one.
