@@ -8,7 +8,7 @@ import (
 
 // The most that one rank, and all together, put in a pool.
 const (
-	shareLimit = 4 << 10
+	shareLimit = 16 << 10
 	poolLimit  = 256 << 10
 )
 
@@ -22,7 +22,7 @@ type pool struct {
 }
 
 func (call *Collective) fitsPool(each int) bool {
-	return call.blocking && call.Send.Len() == int64(each) && (!call.Reduces || call.kernel != nil)
+	return call.blocking && call.Send.Len() == int64(each) && (!call.Reduces || call.kernel != nil && each <= chunkBytes)
 }
 
 // begin readies the pool for a meeting, whose first call this is.
