@@ -6,7 +6,6 @@ package comm
 // core, and what has to cross goes as a packed copy.
 
 import (
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -62,15 +61,10 @@ func sound(other, sender, receiver *Rank) {
 
 func (r *Rank) farFrom(to *Rank) bool { return r.votes != nil && r.votes[to.index].Load() > farVotes/2 }
 
-var stagings = sync.Pool{New: func() any { return new([]byte) }}
-
 // stage has a request read a packed copy of data, which lasts until it is recycled.
 func (q *Request) stage(data *datatype.Buffer) {
-	q.staged = stagings.Get().(*[]byte)
 	size := data.Len()
-	if int64(cap(*q.staged)) < stagingChunk+size {
-		*q.staged = make([]byte, stagingChunk+size)
-	}
+	q.staged = borrow(int(stagingChunk + size))
 	chunk, packed := (*q.staged)[:stagingChunk], (*q.staged)[stagingChunk:][:size]
 	if flat, ok := data.Bytes(); ok {
 		datatype.Move(packed, flat)

@@ -193,4 +193,7 @@ func (d *dismissal) runPart(part, parts int) {
 	}
 }
 
-func (d *dismissal) finish(*Rank) { d.finished.Store(true) }
+func (d *dismissal) finish(*Rank) {
+	d.pool.end()
+	d.finished.Store(true)
+}

@@ -1,15 +1,11 @@
 package comm
 
-import (
-	"slices"
-
-	"github.com/wrun-dev/wrun/host/internal/datatype"
-)
+import "github.com/wrun-dev/wrun/host/internal/datatype"
 
 // The most that one rank, and all together, put in a pool.
 const (
-	shareLimit = 16 << 10
-	poolLimit  = 256 << 10
+	shareLimit = 32 << 10
+	poolLimit  = 1 << 20
 )
 
 // pool has copies of what crowded ranks bring to a small collective in which all give and
@@ -17,8 +13,7 @@ const (
 type pool struct {
 	complete bool // it has the part of every rank that has come
 	each     int
-	parts    []byte // by seat
-	result   []byte // of a reduction
+	room     *[]byte // the parts by seat, and then the result of a reduction
 }
 
 func (call *Collective) fitsPool(each int) bool {
@@ -32,9 +27,14 @@ func (p *pool) begin(c *Comm, call *Collective) {
 		call.shape.send&call.shape.recv&atEach != 0 && !call.shape.scans && !call.Send.Varies &&
 		0 < size && size <= shareLimit && size*int64(len(s.seats)) <= poolLimit
 	if p.complete {
-		p.each = int(size)
-		total := p.each * len(s.seats)
-		p.parts = slices.Grow(p.parts[:0], total)[:total]
+		p.each, p.room = int(size), borrow(int(size)*(len(s.seats)+1))
+	}
+}
+
+func (p *pool) end() {
+	if p.room != nil {
+		spareBytes.Put(p.room)
+		p.room = nil
 	}
 }
 
@@ -48,12 +48,12 @@ func (p *pool) add(c *Comm, call *Collective) {
 	}
 }
 
-func (p *pool) part(seat int) []byte { return p.parts[seat*p.each:][:p.each] }
+func (p *pool) part(seat int) []byte { return (*p.room)[seat*p.each:][:p.each] }
 
 // reduce computes the result, if there is one, on the thread of r.
 func (p *pool) reduce(m *meeting, r *Rank) {
 	if m.shape.reduces {
-		p.result = append(p.result[:0], r.reduceParts(m.kernel, len(m.calls), p.part)...)
+		copy(p.part(len(m.calls)), r.reduceParts(m.kernel, len(m.calls), p.part))
 	}
 }
 
@@ -61,7 +61,7 @@ func (p *pool) deliver(q *Request) error {
 	if !q.part.Reduces {
 		return q.comm.readParts(q.part, p.part)
 	}
-	q.part.store(p.result, 0)
+	q.part.store(p.part(q.comm.Size()), 0)
 	return nil
 }
 

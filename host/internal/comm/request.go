@@ -114,7 +114,7 @@ func (q *Request) recycle() {
 		q.part.reset()
 	}
 	if q.staged != nil {
-		stagings.Put(q.staged)
+		spareBytes.Put(q.staged)
 	}
 	r, children, part, transfer := q.rank, q.children[:0], q.part, q.transfer
 	*q = Request{}
