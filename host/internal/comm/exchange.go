@@ -91,7 +91,7 @@ type exchange struct {
 	kernel    datatype.Kernel // if records are subtrees to combine on the way
 	steps     []step
 	records   []record
-	borrowed  []*[]byte // from spareBytes, for subtrees
+	borrowed  []*[]byte // what its records point into
 	err       error
 	done      func(*exchange)
 }
@@ -159,6 +159,9 @@ func (m *meeting) resume(x *exchange) {
 	s.mu.Lock()
 	m.running, m.err = true, cmp.Or(m.err, x.err)
 	s.mu.Unlock()
+	if !m.shape.reduces || m.kernel != nil { // A guest applies its operation after the meeting.
+		m.borrowed = x.borrowed
+	}
 	if m.shape.reduces {
 		for _, r := range x.records {
 			m.operands = append(m.operands, r.node)
@@ -203,10 +206,10 @@ func (x *exchange) advance() {
 		if !arrived {
 			x.err = cmp.Or(x.err, lost)
 		} else if x.err == nil {
-			x.err = x.absorb(parcel)
+			x.borrowed = append(x.borrowed, parcel)
+			x.err = x.absorb(*parcel)
 		}
 	}
-	x.giveBack()
 	x.done(x)
 }
 
@@ -261,7 +264,7 @@ func (x *exchange) absorb(parcel []byte) error {
 }
 
 // receiveParcel keeps a parcel, and goes on with the exchange if that has begun.
-func (s *space) receiveParcel(id parcelID, parcel []byte) {
+func (s *space) receiveParcel(id parcelID, parcel *[]byte) {
 	s.mu.Lock()
 	s.parcels[id] = parcel
 	x := s.exchanges[id.exchangeID]

@@ -194,6 +194,10 @@ func (d *dismissal) runPart(part, parts int) {
 }
 
 func (d *dismissal) finish(*Rank) {
-	d.pool.end()
+	for _, room := range d.borrowed {
+		spareBytes.Put(room)
+	}
+	clear(d.borrowed)
+	d.borrowed, d.pool.room = d.borrowed[:0], nil
 	d.finished.Store(true)
 }

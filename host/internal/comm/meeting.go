@@ -36,6 +36,7 @@ type meeting struct {
 	kernel    datatype.Kernel
 	receivers []*Request
 	operands  []node
+	borrowed  []*[]byte        // for as long as it lasts
 	imported  map[route][]byte // the blocks from other processes
 }
 
@@ -145,7 +146,7 @@ func (q *Request) arrive(open bool) {
 	if m.arrived == 0 {
 		m.first, m.shape = c.seat, call.shape
 		m.signature.sign(call)
-		m.pool.begin(c, call)
+		m.pool.begin(m, call)
 	} else if calls, sizes := m.signature.merge(&mine); m.err == nil && (!calls || !sizes) {
 		m.err = m.mismatch(c, mine, calls)
 		if !calls {

@@ -13,7 +13,7 @@ const (
 type pool struct {
 	complete bool // it has the part of every rank that has come
 	each     int
-	room     *[]byte // the parts by seat, and then the result of a reduction
+	room     []byte // the parts by seat, and then the result of a reduction
 }
 
 func (call *Collective) fitsPool(each int) bool {
@@ -21,20 +21,14 @@ func (call *Collective) fitsPool(each int) bool {
 }
 
 // begin readies the pool for a meeting, whose first call this is.
-func (p *pool) begin(c *Comm, call *Collective) {
-	s, size := c.space, call.Send.Len()
+func (p *pool) begin(m *meeting, call *Collective) {
+	s, size := m.space, call.Send.Len()
 	p.complete = s.world.crowded() && len(s.processes) == 1 && !s.inter() &&
 		call.shape.send&call.shape.recv&atEach != 0 && !call.shape.scans && !call.Send.Varies &&
 		0 < size && size <= shareLimit && size*int64(len(s.seats)) <= poolLimit
 	if p.complete {
-		p.each, p.room = int(size), borrow(int(size)*(len(s.seats)+1))
-	}
-}
-
-func (p *pool) end() {
-	if p.room != nil {
-		spareBytes.Put(p.room)
-		p.room = nil
+		room := borrow(int(size) * (len(s.seats) + 1))
+		p.each, p.room, m.borrowed = int(size), *room, append(m.borrowed, room)
 	}
 }
 
@@ -48,7 +42,7 @@ func (p *pool) add(c *Comm, call *Collective) {
 	}
 }
 
-func (p *pool) part(seat int) []byte { return (*p.room)[seat*p.each:][:p.each] }
+func (p *pool) part(seat int) []byte { return p.room[seat*p.each:][:p.each] }
 
 // reduce computes the result, if there is one, on the thread of r.
 func (p *pool) reduce(m *meeting, r *Rank) {

@@ -273,14 +273,16 @@ func (w *World) replayEarly(s *space) {
 func (p *peer) receiveIn(s *space, kind int64, d *decoder, b body) error {
 	if kind == frameParcel {
 		id := exchangeID{uint64(d.number()), uint32(d.number())}
-		parcel, err := b.bytes()
-		if err != nil {
-			return err
+		parcel := borrow(b.size + len(d.rest))
+		if copy((*parcel)[b.size:], d.rest); b.size > 0 {
+			if err := b.read((*parcel)[:b.size]); err != nil {
+				return err
+			}
 		}
 		if d.bad || len(s.processes) == 1 {
 			return errGarbage
 		}
-		s.receiveParcel(parcelID{id, p.id}, append(parcel, d.rest...))
+		s.receiveParcel(parcelID{id, p.id}, parcel)
 		return nil
 	}
 	seat := d.within(0, len(s.seats))

@@ -34,7 +34,7 @@ type space struct {
 	gathered  uint64         // how many all local ranks have come to
 	departed  map[int]uint64 // by seat, after how many collectives
 	exchanges map[exchangeID]*exchange
-	parcels   map[parcelID][]byte
+	parcels   map[parcelID]*[]byte
 }
 
 // seat is a rank's place in a space. It has a rank and a comm, or else a peer.
@@ -109,7 +109,7 @@ func (w *World) newSpace(id spaceID, a, b *Group) *space {
 	}
 	if len(s.processes) > 1 {
 		s.steps = cubeFor(len(s.processes)).steps(s.process)
-		s.exchanges, s.parcels = map[exchangeID]*exchange{}, map[parcelID][]byte{}
+		s.exchanges, s.parcels = map[exchangeID]*exchange{}, map[parcelID]*[]byte{}
 	}
 	if len(s.local) > 1 && len(s.processes) == 1 && !s.inter() && !w.crowded() {
 		s.board = make(board, len(s.seats))

@@ -46,8 +46,7 @@ func (x *exchange) combine(nodes []node, received []record) []node {
 	return parents
 }
 
-// roomFor prefers the memory of a child that was received, so that what was
-// borrowed is free again when the exchange ends.
+// roomFor prefers the memory of a child that was received, which is in the cache.
 func (x *exchange) roomFor(parent *node, received []record) []byte {
 	for _, r := range received {
 		if r.group == parent.group && r.first>>parent.level == parent.first>>parent.level {
@@ -74,15 +73,4 @@ func (x *exchange) fill(r *reducer, dst []byte, nodes []node) {
 			r.combined(result)
 		}
 	}
-}
-
-// giveBack returns what was borrowed, unless a record that is left holds it.
-func (x *exchange) giveBack() {
-	for _, room := range x.borrowed {
-		holds := func(r record) bool { return len(r.data) > 0 && len(*room) > 0 && &r.data[0] == &(*room)[0] }
-		if !slices.ContainsFunc(x.records, holds) {
-			spareBytes.Put(room)
-		}
-	}
-	x.borrowed = nil
 }
