@@ -17,14 +17,19 @@ type Assembly struct {
 
 	meeting *meeting
 	rounds  uint32
+	loans   loans // of the last swap
 }
 
 // Meet starts a collective in which the ranks of this process share Go values. When
 // all have come, the work of one of them runs on a goroutine, and its error is that of
 // every request.
 func (c *Comm) Meet(name string, value any, work func(*Assembly) error) *Request {
+	return c.meet(name, value, work, false)
+}
+
+func (c *Comm) meet(name string, value any, work func(*Assembly) error, brief bool) *Request {
 	call := c.prepare(collMeet, false)
-	call.Name, call.value, call.work = name, value, work
+	call.Name, call.value, call.work, call.brief = name, value, work, brief
 	q, _ := c.Start(call) // Only a reduction can fail to start.
 	return q
 }
@@ -37,7 +42,7 @@ func (m *meeting) assemble() {
 	s.mu.Lock()
 	m.cancel = cancel
 	s.mu.Unlock()
-	s.world.background(func() {
+	run := func() {
 		defer cancel()
 		defer m.finish(nil)
 		if m.err != nil {
@@ -48,7 +53,12 @@ func (m *meeting) assemble() {
 			a.Values[seat] = m.calls[seat].part.value
 		}
 		m.err = m.calls[s.local[0]].part.work(a)
-	})
+	}
+	if m.err == nil && len(s.processes) == 1 && m.calls[s.local[0]].part.brief {
+		run()
+	} else {
+		s.world.background(run)
+	}
 }
 
 // SetBytes sets the number of bytes in the status of a rank of this process.
@@ -62,6 +72,7 @@ func (a *Assembly) swap(records []record) ([]record, error) {
 	x.advance()
 	select {
 	case <-over:
+		a.loans = x.loans
 		return x.records, x.err
 	case <-a.Context.Done():
 		return nil, errWithdrawn
@@ -72,11 +83,14 @@ func (a *Assembly) swap(records []record) ([]record, error) {
 // work of each has to call it equally often.
 func (a *Assembly) Exchange(data []byte) ([][]byte, error) {
 	s := a.meeting.space
+	defer a.loans.forget()
 	return a.swapByProcess([]record{s.recordFrom(s.local[0], everyone, bytes.Clone(data))})
 }
 
-// Trade gives each process its part of to, and returns what each had for this one.
+// Trade gives each process its part of to, and returns what each had for this one. It
+// keeps nothing of to, and what the last Trade returned is no longer valid.
 func (a *Assembly) Trade(to [][]byte) ([][]byte, error) {
+	a.loans.repay()
 	s := a.meeting.space
 	var records []record
 	next := 0
@@ -116,7 +130,7 @@ func (c *Comm) gatherSeats(name string, data []byte) ([][]byte, error) {
 		all  [][]byte
 	}
 	s, mine := c.space, &slip{data: bytes.Clone(data)}
-	_, err := c.rank.Wait(c.Meet(name, mine, func(a *Assembly) error {
+	_, err := c.rank.Wait(c.meet(name, mine, func(a *Assembly) error {
 		var records []record
 		for _, seat := range s.local {
 			records = append(records, s.recordFrom(seat, everyone, a.Values[seat].(*slip).data))
@@ -130,7 +144,7 @@ func (c *Comm) gatherSeats(name string, data []byte) ([][]byte, error) {
 			a.Values[seat].(*slip).all = all
 		}
 		return err
-	}))
+	}, true))
 	if err != nil {
 		return nil, err
 	}

@@ -31,7 +31,9 @@ type Collective struct {
 	kernel   datatype.Kernel // nil if the guest applies Op
 	copied   []byte          // what Send points into after a snapshot
 	guest    *GuestFold
+	operand  loans // for the folds of guests
 	value    any
+	brief    bool // work neither blocks nor takes long in one process
 	work     func(*Assembly) error
 }
 
@@ -182,7 +184,7 @@ func (call *Collective) stageOperand() {
 	switch {
 	case call.kernel == nil:
 		// Other ranks read it after this request is gone.
-		call.Send.Data = datatype.Of(pack(nil, &call.Send.Data))
+		call.Send.Data = datatype.Of(call.operand.pack(&call.Send.Data))
 	case !flat || shifted:
 		call.snapshot(&call.Send)
 	}

@@ -64,8 +64,8 @@ func (r *Rank) farFrom(to *Rank) bool { return r.votes != nil && r.votes[to.inde
 // stage has a request read a packed copy of data, which lasts until it is recycled.
 func (q *Request) stage(data *datatype.Buffer) {
 	size := data.Len()
-	q.staged = borrow(int(stagingChunk + size))
-	chunk, packed := (*q.staged)[:stagingChunk], (*q.staged)[stagingChunk:][:size]
+	room := q.loans.borrow(int(stagingChunk + size))
+	chunk, packed := room[:stagingChunk], room[stagingChunk:]
 	if flat, ok := data.Bytes(); ok {
 		datatype.Move(packed, flat)
 	} else {

@@ -17,7 +17,7 @@ func TestMessagesBetweenFarCoresArriveWhole(t *testing.T) {
 				if side := (trial{strided: way>>c.Rank()&1 == 0}); c.Rank() == 0 {
 					data := side.buffer(want)
 					q := must(c.Send("MPI_Isend", abi.SendStandard, &data, 1, 0, false))
-					expect((q.staged != nil) == (side.strided && data.Len() <= stagingLimit), "%d doubles are staged: %v", count, q.staged != nil)
+					expect((len(q.loans) > 0) == (side.strided && data.Len() <= stagingLimit), "%d doubles are staged: %v", count, len(q.loans) > 0)
 					must(c.rank.Wait(q))
 				} else {
 					data := side.buffer(make([]byte, len(want)))

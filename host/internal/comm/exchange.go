@@ -7,7 +7,6 @@ package comm
 // process can run ahead of the others without bound.
 
 import (
-	"bytes"
 	"cmp"
 	"math/bits"
 	"slices"
@@ -91,7 +90,7 @@ type exchange struct {
 	kernel    datatype.Kernel // if records are subtrees to combine on the way
 	steps     []step
 	records   []record
-	borrowed  []*[]byte // what its records point into
+	loans     loans // what its records point into
 	err       error
 	done      func(*exchange)
 }
@@ -115,13 +114,14 @@ func (m *meeting) export() {
 		}
 		for _, n := range x.combine(m.operands, nil) {
 			if n.level == 0 {
-				n.data = bytes.Clone(n.data)
+				operand := datatype.Of(n.data)
+				n.data = x.loans.pack(&operand)
 			}
 			x.records = append(x.records, record{n, everyone})
 		}
 		m.operands = m.operands[:0]
 	default:
-		x.records = m.exportBlocks()
+		x.records = m.exportBlocks(&x.loans)
 	}
 	m.space.mu.Lock()
 	m.running = false
@@ -129,7 +129,7 @@ func (m *meeting) export() {
 	x.advance()
 }
 
-func (m *meeting) exportBlocks() (records []record) {
+func (m *meeting) exportBlocks(l *loans) (records []record) {
 	s := m.space
 	var scratch datatype.Buffer
 	for _, seat := range s.local {
@@ -141,12 +141,12 @@ func (m *meeting) exportBlocks() (records []record) {
 		case m.shape.recv&atRoot != 0:
 			targets = span{call.root, 1}
 		case m.shape.send&split == 0:
-			records = append(records, s.recordFrom(seat, everyone, pack(nil, &call.Send.Data)))
+			records = append(records, s.recordFrom(seat, everyone, l.pack(&call.Send.Data)))
 			continue
 		}
 		for to := targets.first; to < targets.end(); to++ {
 			if block := call.Send.block(to-c.peers.first, &scratch); s.seats[to].peer != nil && block.Len() > 0 {
-				records = append(records, s.recordFrom(seat, to, pack(nil, block)))
+				records = append(records, s.recordFrom(seat, to, l.pack(block)))
 			}
 		}
 	}
@@ -159,9 +159,7 @@ func (m *meeting) resume(x *exchange) {
 	s.mu.Lock()
 	m.running, m.err = true, cmp.Or(m.err, x.err)
 	s.mu.Unlock()
-	if !m.shape.reduces || m.kernel != nil { // A guest applies its operation after the meeting.
-		m.borrowed = x.borrowed
-	}
+	m.loans.adopt(&x.loans)
 	if m.shape.reduces {
 		for _, r := range x.records {
 			m.operands = append(m.operands, r.node)
@@ -206,7 +204,7 @@ func (x *exchange) advance() {
 		if !arrived {
 			x.err = cmp.Or(x.err, lost)
 		} else if x.err == nil {
-			x.borrowed = append(x.borrowed, parcel)
+			x.loans = append(x.loans, parcel)
 			x.err = x.absorb(*parcel)
 		}
 	}

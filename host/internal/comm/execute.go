@@ -194,10 +194,7 @@ func (d *dismissal) runPart(part, parts int) {
 }
 
 func (d *dismissal) finish(*Rank) {
-	for _, room := range d.borrowed {
-		spareBytes.Put(room)
-	}
-	clear(d.borrowed)
-	d.borrowed, d.pool.room = d.borrowed[:0], nil
+	d.loans.repay()
+	d.pool.room = nil
 	d.finished.Store(true)
 }

@@ -2,6 +2,7 @@ package comm
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"github.com/wrun-dev/wrun/abi"
 	"github.com/wrun-dev/wrun/host/internal/datatype"
@@ -13,11 +14,25 @@ type GuestFold struct {
 	Op     Op
 	fold   fold
 	result datatype.Buffer
+	shared *sharedOperands
+	own    loans // by place on the fold's stack
+}
+
+// sharedOperands is memory that goes back when the last fold has read it.
+type sharedOperands struct {
+	loans
+	folds atomic.Int32
 }
 
 // handToGuests leaves each receiver with the operands of its result.
 func (m *meeting) handToGuests() {
-	operands := slices.Clone(m.operands)
+	operands, shared := slices.Clone(m.operands), new(sharedOperands)
+	shared.adopt(&m.loans)
+	for _, q := range m.calls {
+		if q != nil {
+			shared.adopt(&q.part.operand)
+		}
+	}
 	for _, q := range m.receivers {
 		call, mine, o := q.part, ofGroup(operands, q.comm.peerGroup()), wholeTree
 		if m.shape.scans {
@@ -28,7 +43,8 @@ func (m *meeting) handToGuests() {
 			mine, o = mine[:min(count, len(mine))], chain
 		}
 		if len(mine) > 0 && call.Recv.Data.Len() > 0 {
-			call.guest = &GuestFold{Op: call.Op, result: call.Recv.Data}
+			call.guest = &GuestFold{Op: call.Op, result: call.Recv.Data, shared: shared}
+			shared.folds.Add(1)
 			call.guest.fold.start(mine, o, call.Offset, call.Offset+call.Recv.Data.Len())
 		}
 	}
@@ -59,8 +75,9 @@ func ReduceLocal(op Op, in, inout *datatype.Buffer) (*GuestFold, error) {
 		kernel.Accumulate(in, inout)
 		return nil, nil
 	}
-	f := &GuestFold{Op: op, result: *inout}
-	f.fold.start([]node{{data: pack(nil, in)}, {first: 1, data: pack(nil, inout)}}, chain, 0, inout.Len())
+	f := &GuestFold{Op: op, result: *inout, shared: new(sharedOperands)}
+	f.shared.folds.Add(1)
+	f.fold.start([]node{{data: f.shared.pack(in)}, {first: 1, data: f.shared.pack(inout)}}, chain, 0, inout.Len())
 	return f, nil
 }
 
@@ -68,13 +85,23 @@ func ReduceLocal(op Op, in, inout *datatype.Buffer) (*GuestFold, error) {
 func (f *GuestFold) Count() int64 { return f.result.Len() / f.Op.Type.Size() }
 
 // Next returns the streams of the next two operands, whose result has to be passed to
-// Combined. If there are no more, it writes the result of the reduction.
+// Combined. If there are no more, it writes the result of the reduction, and must not
+// be called again.
 func (f *GuestFold) Next() (in, inout []byte, ok bool) {
 	if in, inout, ok = f.fold.next(); !ok {
 		f.result.Unpack(f.fold.stack[0].data, 0)
+		if f.own.repay(); f.shared.folds.Add(-1) == 0 {
+			f.shared.repay()
+		}
 	}
 	return in, inout, ok
 }
 
 // Combined takes the result for the operands that Next gave.
-func (f *GuestFold) Combined(result *datatype.Buffer) { f.fold.combined(pack(nil, result)) }
+func (f *GuestFold) Combined(result *datatype.Buffer) {
+	place := len(f.fold.stack) - 2
+	for len(f.own) <= place {
+		f.own.borrow(int(result.Len()))
+	}
+	f.fold.combined(pack((*f.own[place])[:0], result))
+}

@@ -44,6 +44,7 @@ type message struct {
 	send    *Request // the data is still in the sender's memory
 	copied  []byte   // the data is here
 	from    *peer
+	loans   loans // that copied is part of
 }
 
 // cost is how much a copy of so many bytes counts against a backlog.
@@ -117,6 +118,10 @@ func (m *message) discard() {
 		if m.from != nil {
 			m.from.refund(m.size)
 		}
+	}
+	if len(m.loans) > 0 {
+		m.loans.repay()
+		m.copied = nil
 	}
 	if len(r.inbox.spare) < maxSpare && cap(m.copied) <= eagerLimit {
 		m.send, m.from, m.comm, m.offered = nil, nil, nil, false

@@ -157,12 +157,13 @@ func (p *peer) tell(numbers ...int64) { p.send(appendNumbers(nil, numbers...), n
 
 // relay passes on a frame from p to a third process.
 func (p *peer) relay(to processID, head []byte, b body) error {
-	data, err := b.bytes()
+	var room loans
+	data, err := b.bytes(&room)
 	if err != nil {
 		return err
 	}
 	if goal := p.world.learn(to, nil); goal != nil {
-		goal.send(append(appendNumbers(nil, frameRelayed, int64(p.id)), head...), data, func(error) {})
+		goal.send(append(appendNumbers(nil, frameRelayed, int64(p.id)), head...), data, func(error) { room.repay() })
 	} else {
 		p.tell(frameLost, int64(to))
 	}

@@ -36,7 +36,7 @@ type meeting struct {
 	kernel    datatype.Kernel
 	receivers []*Request
 	operands  []node
-	borrowed  []*[]byte        // for as long as it lasts
+	loans     loans            // for as long as it lasts
 	imported  map[route][]byte // the blocks from other processes
 }
 

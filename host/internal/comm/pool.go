@@ -27,8 +27,7 @@ func (p *pool) begin(m *meeting, call *Collective) {
 		call.shape.send&call.shape.recv&atEach != 0 && !call.shape.scans && !call.Send.Varies &&
 		0 < size && size <= shareLimit && size*int64(len(s.seats)) <= poolLimit
 	if p.complete {
-		room := borrow(int(size) * (len(s.seats) + 1))
-		p.each, p.room, m.borrowed = int(size), *room, append(m.borrowed, room)
+		p.each, p.room = int(size), m.loans.borrow(int(size)*(len(s.seats)+1))
 	}
 }
 

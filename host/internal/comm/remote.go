@@ -24,11 +24,12 @@ type body struct {
 	read func([]byte) error
 }
 
-func (b body) bytes() ([]byte, error) {
+// bytes reads the body into memory that it adds to l.
+func (b body) bytes(l *loans) ([]byte, error) {
 	if b.size == 0 {
 		return nil, nil
 	}
-	data := make([]byte, b.size)
+	data := l.borrow(b.size)
 	return data, b.read(data)
 }
 
@@ -90,7 +91,7 @@ func (p *peer) repay() {
 func (p *peer) sendData(head []byte, q *Request, size int64) {
 	data, flat := q.data.Bytes()
 	if !flat {
-		data = pack(nil, &q.data)
+		data = q.loans.pack(&q.data)
 	}
 	q.via.Store(p)
 	p.send(head, data[:size], func(err error) {
@@ -151,7 +152,7 @@ func (p *peer) readInto(q *Request, b body) (err error) {
 	if flat, ok := q.data.Bytes(); ok && size > 0 && size == int64(b.size) {
 		q.via.Store(p)
 		err = b.read(flat[:size])
-	} else if data, readErr := b.bytes(); readErr != nil {
+	} else if data, readErr := b.bytes(&q.loans); readErr != nil {
 		err = readErr
 	} else if int64(len(data)) < size {
 		err = errGarbage
@@ -205,7 +206,7 @@ func (p *peer) receiveAnswer(kind int64, id offerID, d *decoder, b body) error {
 	case q == nil && kind == frameAccept:
 		p.tell(frameWithdrawn, int64(id.index), int64(id.ticket))
 	case q == nil:
-		_, err := b.bytes()
+		_, err := b.bytes(new(loans))
 		return err
 	case kind == frameAccept:
 		size := d.within(0, int(q.data.Len())+1)
@@ -243,7 +244,7 @@ func (p *peer) receiveFor(id spaceID, kind int64, d *decoder, b body) error {
 	if s != nil {
 		return p.receiveIn(s, kind, d, b)
 	}
-	data, err := b.bytes()
+	data, err := b.bytes(new(loans))
 	if err != nil {
 		return err
 	}
@@ -337,7 +338,9 @@ func (p *peer) receiveEager(c *Comm, e envelope, inline []byte, b body) error {
 		p.refund(size)
 		return p.readInto(q, b)
 	}
-	data, err := b.bytes()
+	var room loans
+	defer room.repay()
+	data, err := b.bytes(&room)
 	if err != nil {
 		return err
 	}
@@ -345,6 +348,7 @@ func (p *peer) receiveEager(c *Comm, e envelope, inline []byte, b body) error {
 	if q = c.takeReceive(e); q == nil {
 		m := c.newMessage(e, size, 0)
 		m.copied, m.from = data, p
+		m.loans.adopt(&room)
 		c.rank.charge(cost(size))
 		c.enqueue(m)
 	}

@@ -73,13 +73,13 @@ type Request struct {
 	queued    entry[Request] // a receive among those that are posted
 	message   *message       // a send that waits for its receive, or what a probe took
 	charged   *sendBuffer
-	staged    *[]byte
 	offer     offerID
 	via       atomic.Pointer[peer] // the process whose link has data
 	stop      func()
 	left      atomic.Int32 // children that are not over
 
 	// These outlive reuse, so that their memory does.
+	loans    loans
 	children []*Request
 	part     *Collective
 	transfer *transfer
@@ -113,12 +113,10 @@ func (q *Request) recycle() {
 	if q.kind == collectiveRequest {
 		q.part.reset()
 	}
-	if q.staged != nil {
-		spareBytes.Put(q.staged)
-	}
-	r, children, part, transfer := q.rank, q.children[:0], q.part, q.transfer
+	q.loans.repay()
+	r, loans, children, part, transfer := q.rank, q.loans, q.children[:0], q.part, q.transfer
 	*q = Request{}
-	q.children, q.part, q.transfer = children, part, transfer
+	q.loans, q.children, q.part, q.transfer = loans, children, part, transfer
 	if r.open--; len(r.spare) < maxSpare {
 		r.spare = append(r.spare, q)
 	}

@@ -78,7 +78,7 @@ func pack(dst []byte, data *datatype.Buffer) []byte {
 		return dst
 	}
 	start := len(dst)
-	dst = append(dst, make([]byte, data.Len())...)
+	dst = slices.Grow(dst, int(data.Len()))[:start+int(data.Len())]
 	data.Pack(dst[start:], 0)
 	return dst
 }

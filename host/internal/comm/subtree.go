@@ -1,19 +1,6 @@
 package comm
 
-import (
-	"slices"
-	"sync"
-)
-
-// spareBytes keeps large reductions from running the collector every few calls.
-var spareBytes = sync.Pool{New: func() any { return new([]byte) }}
-
-// borrow returns size bytes, to be put back in spareBytes.
-func borrow(size int) *[]byte {
-	p := spareBytes.Get().(*[]byte)
-	*p = slices.Grow((*p)[:0], size)[:size]
-	return p
-}
+import "slices"
 
 // combine replaces siblings among sorted nodes by their parents. It writes to
 // no node but those that have just been received.
@@ -53,9 +40,7 @@ func (x *exchange) roomFor(parent *node, received []record) []byte {
 			return r.data
 		}
 	}
-	room := borrow(int(x.signature.size))
-	x.borrowed = append(x.borrowed, room)
-	return *room
+	return x.loans.borrow(int(x.signature.size))
 }
 
 // fill reduces the nodes of one subtree into dst, a chunk at a time.

@@ -36,7 +36,7 @@ func (r *Rank) copyMessage(send, receive *Request, e envelope) {
 	}
 	var copier *Rank // if one of the two had better do it all
 	if parts > 1 && !w.crowded() {
-		if size > pushLimit || effort > size || send.staged != nil {
+		if size > pushLimit || effort > size || len(send.loans) > 0 {
 			sound(other, send.rank, receive.rank)
 		}
 		switch far := send.rank.farFrom(receive.rank); {

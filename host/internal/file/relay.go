@@ -71,7 +71,7 @@ func relay(m meeting[*access], dev device, work schedule, accesses []*access, ho
 			return failure
 		}
 		for home := range out {
-			out[home] = make([]byte, 0, len(out[home])) // the last may still be on its way
+			out[home] = out[home][:0]
 		}
 		for _, c := range convoys {
 			c.load(out, accesses)

@@ -7,6 +7,7 @@ import (
 	"github.com/wrun-dev/wrun/abi"
 	"github.com/wrun-dev/wrun/host/internal/comm"
 	"github.com/wrun-dev/wrun/host/internal/datatype"
+	"github.com/wrun-dev/wrun/host/internal/engine"
 )
 
 // application is a reduction that a guest is working through with apply_next.
@@ -58,6 +59,9 @@ func (e *Env) reduceLocal(input, output uint32, count int64, handle, op int32) e
 func (e *Env) applyNext(scratch, size uint32, record []int64) error {
 	if len(record) < abi.ApplyWords {
 		return badPointer("record")
+	}
+	if e.mayNotAgree() {
+		return engine.ErrWouldBlock
 	}
 	r, err := e.enter()
 	if err != nil {

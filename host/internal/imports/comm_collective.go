@@ -57,7 +57,7 @@ func (e *Env) collectiveV(kind, width int32,
 }
 
 func (e *Env) runCollective(a *collectiveArgs) error {
-	if e.trying && e.Host.Parking() {
+	if e.mayNotAgree() {
 		return engine.ErrWouldBlock
 	}
 	r, c, err := e.enterComm(a.comm)

@@ -10,7 +10,7 @@ import (
 // triable says by index which imports ranks make often, and either never block or know
 // how to stop short of it.
 var triable = func() (set []bool) {
-	names := []string{"send", "recv", "sendrecv", "wait", "collective", "collective_v", "comm_get", "clock_time_get"}
+	names := []string{"send", "recv", "sendrecv", "wait", "collective", "collective_v", "apply_next", "comm_get", "clock_time_get"}
 	for _, b := range bindings {
 		set = append(set, slices.Contains(names, b.name))
 	}
@@ -38,6 +38,9 @@ func (e *Env) Try(index int, stack []uint64) error {
 	}
 	return e.answer(b, stack, err)
 }
+
+// mayNotAgree reports whether an import that ends at an agreed point could block there in a Try.
+func (e *Env) mayNotAgree() bool { return e.trying && e.Host.Parking() }
 
 // resume is the rest of an import that Try has started.
 func (e *Env) resume() error {
