@@ -10,6 +10,10 @@ import (
 func init() {
 	addAcross("pingpong", 1, []int{64 << 10, 300_000, 1 << 20, 16_000_000}, Within(1.15))
 	addAcross("allreduce", 8, []int{8, 4000, 300_000}, Faster(2))
+	for _, kernel := range []string{"bcast", "alltoall"} {
+		addAcross(kernel, 1, []int{8, 300_000}, Target{})
+	}
+	add(Case{Name: "cluster/files/256-byte-pieces", Rows: []Row{{Name: "write"}, {Name: "read"}}, Prepare: filesAcross})
 	for _, name := range siteNames {
 		add(Case{
 			Name: "cluster/latency/" + name,
@@ -52,6 +56,19 @@ func addAcross(kernel string, ranks int, sizes []int, target Target) {
 			Rows:    rows,
 			Prepare: func(b *Bench) []Side { return across(b, sites[name](b), kernel, ranks, sizes) },
 		})
+	}
+}
+
+// filesAcross is a collective write and read by two processes of one rank.
+func filesAcross(b *Bench) []Side {
+	const source = "testdata/files.c"
+	site, dir := withIO(b.OpenMPI(), "ROMIO", "romio341"), b.TempDir()
+	args := []string{dir + "/data", "64", "8", "256"}
+	wrun := slices.Concat([]string{b.Wrun(), "run", "--dir", dir, b.WrunMPI().Build(b, source)}, args)
+	native := append([]string{site.Build(b, source)}, args...)
+	return []Side{
+		{"wrun", func() []float64 { return figures(site.Run(b, 2, wrun...)) }},
+		{site.Name, func() []float64 { return figures(site.Run(b, 2, native...)) }},
 	}
 }
 
