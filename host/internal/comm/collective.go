@@ -156,8 +156,8 @@ func (c *Comm) Start(call *Collective) (*Request, error) {
 	call.sequence = c.sequence
 	c.sequence++
 	if !c.mayRunAhead(call) {
-		if size := call.Send.Len(); call.kernel != nil && c.space.board != nil && noteLimit < size && size <= pushLimit {
-			q.stage(&call.Send.Data) // Every rank reads a part of it.
+		if call.kernel != nil && c.space.board != nil {
+			q.stage(&call.Send.Data, noteLimit, pushLimit) // Every rank reads a part of it.
 		}
 		q.arrive(false)
 		return q, nil

@@ -21,6 +21,12 @@ const (
 	stagingChunk = 16 << 10
 	// stagingLimit is the most that is staged: more would not stay in the caches.
 	stagingLimit = 2 << 20
+	// stagingBudget is shared among a rank's open requests.
+	stagingBudget = 32 << 20
+	// The most that is better copied by its sender alone: to a core that is near, what the
+	// sender has in its own cache, and to one that is far, what stays in any cache.
+	pushLimit    = 512 << 10
+	farPushLimit = 8 << 20
 )
 
 // distances has how far a rank with a core of its own is from the others. Threads move,
@@ -61,9 +67,33 @@ func sound(other, sender, receiver *Rank) {
 
 func (r *Rank) farFrom(to *Rank) bool { return r.votes != nil && r.votes[to.index].Load() > farVotes/2 }
 
-// stage has a request read a packed copy of data, which lasts until it is recycled.
-func (q *Request) stage(data *datatype.Buffer) {
+// soleCopier returns the rank that had better copy all of a large message, or nil if
+// the two should share that. Other is the one that came first.
+func soleCopier(send, receive *Request, other *Rank) *Rank {
+	_, sendFlat := send.data.Bytes()
+	_, receiveFlat := receive.data.Bytes()
+	size, staged := receive.Status.Bytes, len(send.loans) > 0
+	if sendFlat && receiveFlat && !staged && size <= pushLimit {
+		return send.rank
+	}
+	sound(other, send.rank, receive.rank)
+	switch far := send.rank.farFrom(receive.rank); {
+	case !far || !sendFlat:
+	case !receiveFlat:
+		return receive.rank
+	case size <= farPushLimit:
+		return send.rank
+	}
+	return nil
+}
+
+// stage has a request read a packed copy of data, which lasts until it is recycled, if
+// its size is above least and up to most.
+func (q *Request) stage(data *datatype.Buffer, least, most int64) {
 	size := data.Len()
+	if size <= least || size > min(most, stagingBudget/int64(q.rank.open)) {
+		return
+	}
 	room := q.loans.borrow(int(stagingChunk + size))
 	chunk, packed := room[:stagingChunk], room[stagingChunk:]
 	if flat, ok := data.Bytes(); ok {

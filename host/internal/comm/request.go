@@ -1,12 +1,8 @@
 package comm
 
 import (
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/wrun-dev/wrun/abi"
 	"github.com/wrun-dev/wrun/host/internal/datatype"
@@ -45,11 +41,7 @@ const (
 	maxRequests = 1 << 21
 	// maxSpare is how many requests or messages a rank keeps for reuse.
 	maxSpare = 256
-	// linkGrace is how long a link may hold on to memory that is about to go away.
-	linkGrace = time.Second
 )
-
-var errWithdrawn = abi.Errorf(abi.ErrProcAborted, "a rank that took part was stopped")
 
 // Request is an operation that has been started. Whoever ends it writes its result
 // first and its state last, and does not touch it again.
@@ -246,93 +238,4 @@ func sweep(requests []*Request) []*Request {
 		q.recycle()
 		return true
 	})
-}
-
-// Cancel takes back a send or a receive that nothing has matched.
-func (q *Request) Cancel() {
-	switch q.kind {
-	case sendRequest:
-		q.cancelSend()
-	case receiveRequest, probeRequest, matchedProbeRequest:
-		if q.unpost() {
-			q.Status.Cancelled = true
-			q.complete(nil)
-		}
-	default:
-		for _, child := range q.children {
-			child.Cancel()
-		}
-	}
-}
-
-// Withdraw ends the request by whatever means, so that nobody touches its memory again.
-func (q *Request) Withdraw() {
-	for _, child := range q.children {
-		child.Withdraw()
-	}
-	if q.stop != nil {
-		q.stop()
-	}
-	// What cannot be taken back is being copied, and will be over soon.
-	for began := time.Now(); !q.Over(); time.Sleep(50 * time.Microsecond) {
-		if q.takeBack() {
-			break
-		}
-		if p := q.via.Load(); p != nil && time.Since(began) > linkGrace {
-			p.wire.drop(errors.New("it stalled in the middle of a message"))
-		}
-	}
-	q.owner = nil
-}
-
-func (q *Request) takeBack() bool {
-	switch q.kind {
-	case sendRequest:
-		return q.detachSend()
-	case collectiveRequest:
-		return q.leaveMeeting()
-	case otherRequest:
-		return false
-	}
-	if p := q.via.Load(); q.unpost() || p != nil && p.take(p.receiving, q.offer) != nil {
-		q.complete(errWithdrawn)
-		return true
-	}
-	return false
-}
-
-func (q *Request) String() string {
-	var b strings.Builder
-	b.WriteString(q.name)
-	collective := q.IsCollective()
-	if !collective {
-		q.describeEnvelope(&b)
-		for _, child := range q.children {
-			if !child.Over() {
-				child.describeEnvelope(&b)
-			}
-		}
-	}
-	if q.comm != nil && (collective || q.comm != q.rank.World()) {
-		fmt.Fprintf(&b, " on %v", q.comm)
-	}
-	return b.String()
-}
-
-func (q *Request) describeEnvelope(b *strings.Builder) {
-	switch {
-	case q.kind == otherRequest:
-		return
-	case q.kind == sendRequest:
-		fmt.Fprintf(b, " to rank %d", q.peer)
-	case q.peer == abi.AnySource:
-		b.WriteString(" from any rank")
-	default:
-		fmt.Fprintf(b, " from rank %d", q.peer)
-	}
-	if q.tag == abi.AnyTag {
-		b.WriteString(", any tag")
-	} else {
-		fmt.Fprintf(b, ", tag %d", q.tag)
-	}
 }

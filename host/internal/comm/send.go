@@ -130,8 +130,8 @@ func (q *Request) startSend(synchronous bool) {
 		to.peer.startSend(q, synchronous)
 		return
 	}
-	if _, flat := q.data.Bytes(); !flat && q.rank.farFrom(to.rank) && shareSpinning <= q.data.Len() && q.data.Len() <= stagingLimit {
-		q.stage(&q.data)
+	if _, flat := q.data.Bytes(); !flat && q.rank.farFrom(to.rank) {
+		q.stage(&q.data, shareSpinning, stagingLimit)
 	}
 	q.rank.light(q.data.Len())
 	q.rank.lockInbox(to.rank)

@@ -5,13 +5,6 @@ import (
 	"github.com/wrun-dev/wrun/host/internal/sched"
 )
 
-// The most that is better copied by its sender alone: to a core that is near, what the
-// sender has in its own cache, and to one that is far, what stays in any cache.
-const (
-	pushLimit    = 512 << 10
-	farPushLimit = 8 << 20
-)
-
 // transfer moves a message from the sender's memory to the receiver's.
 type transfer struct {
 	work
@@ -34,17 +27,9 @@ func (r *Rank) copyMessage(send, receive *Request, e envelope) {
 	if other != r {
 		parts = w.partsFor(effort, 2)
 	}
-	var copier *Rank // if one of the two had better do it all
+	var copier *Rank
 	if parts > 1 && !w.crowded() {
-		if size > pushLimit || effort > size || len(send.loans) > 0 {
-			sound(other, send.rank, receive.rank)
-		}
-		switch far := send.rank.farFrom(receive.rank); {
-		case sendFlat && receiveFlat && (size <= pushLimit || far && size <= farPushLimit):
-			copier = send.rank
-		case sendFlat && !receiveFlat && far:
-			copier = receive.rank
-		}
+		copier = soleCopier(send, receive, other)
 	}
 	if parts == 1 || copier == r {
 		datatype.Copy(&receive.data, 0, &send.data, 0, size)

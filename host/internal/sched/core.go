@@ -101,7 +101,7 @@ func (k *core) work() {
 // which is what a task loses by running away from its caches.
 func (k *core) idle(eager bool) (stolen *Task) {
 	if eager {
-		if stolen = k.steal(); stolen != nil {
+		if stolen = k.steal(anyTask); stolen != nil {
 			return stolen
 		}
 	}
@@ -113,7 +113,7 @@ func (k *core) idle(eager bool) (stolen *Task) {
 			k.spinner.Start()
 		} else if k.spinner.Eager() {
 			continue
-		} else if stolen = k.steal(); stolen != nil {
+		} else if stolen = k.steal(anyTask); stolen != nil {
 			break
 		} else if c.loose.Load() > 0 || !c.idler.MaySpin() || !k.spinner.Linger() {
 			k.sleep()
@@ -123,12 +123,18 @@ func (k *core) idle(eager bool) (stolen *Task) {
 	return stolen
 }
 
-func (k *core) steal() *Task {
+func anyTask(*Task) bool { return true }
+
+// steal takes the first task from the queue of another core, if it is wanted.
+func (k *core) steal(wanted func(*Task) bool) *Task {
 	cores := k.crowd.cores
 	for i := 1; i < len(cores); i++ {
 		if victim := &cores[(k.index+i)%len(cores)]; victim.queued.Load() > 0 {
 			LockBriefly(&victim.mu)
-			t := victim.pop()
+			var t *Task
+			if victim.head != nil && wanted(victim.head) {
+				t = victim.pop()
+			}
 			victim.mu.Unlock()
 			if t != nil {
 				return t

@@ -46,10 +46,11 @@ type Task struct {
 	crowd *Crowd
 	home  *core
 	body  func()
-	next  *Task // in its home's queue
+	next  *Task // in a core's queue
 
-	resume func() (struct{}, bool)
-	yield  func(struct{}) bool
+	yielded bool
+	resume  func() (struct{}, bool)
+	yield   func(struct{}) bool
 	// steps counts the two things that make it ready, which come in either order: it has
 	// parked, and it has been woken.
 	steps  atomic.Int32
@@ -144,8 +145,19 @@ func (t *Task) Wake() {
 
 // Yield lets the tasks that are ready run first. It is a Park.
 func (t *Task) Yield() {
+	t.yielded = true
 	t.Wake()
 	t.Park()
+	t.yielded = false
+}
+
+// Idle says that the task has done nothing but yield for a while. Its core then takes over
+// a task that has more to do, if one waits for another core.
+func (t *Task) Idle() {
+	k := t.on.Load()
+	if stolen := k.steal(func(waiting *Task) bool { return !waiting.yielded }); stolen != nil {
+		k.push(stolen)
+	}
 }
 
 // Core returns the index of the core on which the task runs.

@@ -100,6 +100,21 @@ func TestTasksThatKeepTheirCoresStarveNobody(t *testing.T) {
 	}
 }
 
+func TestCoreWhoseTaskOnlyYieldsTakesOverOneThatWorks(t *testing.T) {
+	c := NewCrowd(4, 2, 10, idler{})
+	defer c.monitor.stop()
+	c.monitor.armed.Store(true) // Nothing is to run.
+	poller, worker := c.Task(0), c.Task(3)
+	for _, worker.yielded = range []bool{true, false} {
+		c.cores[1].push(worker)
+		poller.Idle()
+		home, here := c.cores[1].pop(), c.cores[0].pop()
+		if (home == worker) != worker.yielded || (here == worker) == worker.yielded {
+			t.Errorf("with yielded %v, the task is at home: %v, and with the poller: %v", worker.yielded, home != nil, here != nil)
+		}
+	}
+}
+
 func TestOnlyATaskThatIsAstrayIsRelievedAtOnce(t *testing.T) {
 	for astray, want := range []int{sliceTicks, 1} {
 		k, ticks := core{running: new(Task)}, 0
