@@ -8,20 +8,22 @@ import (
 )
 
 func TestCells(t *testing.T) {
-	sides := []samples{{"wrun", []float64{2e-6, 1e-6}}, {"slow", []float64{9e-6, 9e-6}}, {"fast", []float64{3e-6, 4e-6}}}
+	sides := []samples{
+		{"wrun", []float64{2e-6, 1e-6, 3e-6}}, {"slow", []float64{9e-6, 4e-6, 12e-6}}, {"fast", []float64{3e-6, 5e-6, 9e-6}},
+	}
 	loss := []samples{{"wrun", []float64{0.15}}, {"native", []float64{0.1}}}
 	for _, tc := range []struct {
 		row   Row
 		sides []samples
 		want  string
 	}{
-		{Row{Name: "8 B", Target: Faster(2)}, sides, "x 8 B|1 µs|3 µs|fast|3x|1.50–4|≥ 2x|met"},
-		{Row{Target: Faster(4)}, sides, "x|1 µs|3 µs|fast|3x|1.50–4|≥ 4x|MISSED"},
+		{Row{Name: "8 B", Target: Faster(2)}, sides, "x 8 B|3 µs|9 µs|fast|3x|1.50–4|≥ 2x|met"},
+		{Row{Target: Faster(4)}, sides, "x|3 µs|9 µs|fast|3x|1.50–4|≥ 4x|MISSED"},
 		{Row{Target: Within(1.2)}, loss, "x|150 ms|100 ms|native|0.67x|0.67–0.67|≥ 0.83x|MISSED"},
 		{Row{Target: Within(2)}, loss, "x|150 ms|100 ms|native|0.67x|0.67–0.67|≥ 0.50x|met"},
 		{Row{Unit: Bytes, Target: AtMost(1024)}, []samples{{"wrun", []float64{1536}}}, "x|1.50 KiB|||||≤ 1 KiB|MISSED"},
 		{Row{Unit: Count, Target: AtMost(0)}, []samples{{"wrun", []float64{0}}}, "x|0|||||≤ 0|met"},
-		{Row{Target: Faster(2)}, sides[:1], "x|1 µs|||||≥ 2x|MISSED"},
+		{Row{Target: Faster(2)}, sides[:1], "x|2 µs|||||≥ 2x|MISSED"},
 	} {
 		if got := strings.Join(result{"x", tc.row, tc.sides}.cells(), "|"); got != tc.want {
 			t.Errorf("got  %s\nwant %s", got, tc.want)

@@ -5,8 +5,8 @@
 //	go run . -quick -run pingpong  the cases whose names match, briefly
 //	go run . -markdown figures.md -svg figures.svg
 //
-// A ratio is the best figure of the best peer over wrun's best, so above 1 wrun is
-// ahead. Its spread is the least and the greatest ratio within one round. Peers
+// In each round, the ratio is the figure of the best peer over wrun's, so above 1 wrun is
+// ahead. A row shows the round with the median ratio, and the least and the greatest. Peers
 // are found in PATH, or under the prefixes in WRUN_TEST_OPENMPI and WRUN_TEST_MPICH;
 // a case whose peer is missing is skipped.
 //
@@ -30,7 +30,7 @@ import (
 var (
 	pattern   = flag.String("run", "", "run only the cases whose names match this `regexp`")
 	quick     = flag.Bool("quick", false, "take fewer and shorter samples")
-	rounds    = flag.Int("rounds", 3, "how many turns each side gets")
+	rounds    = flag.Int("rounds", 5, "how many turns each side gets")
 	list      = flag.Bool("list", false, "print the names of the cases")
 	buildOnly = flag.Bool("build", false, "build what the cases need, and time nothing")
 	markdown  = flag.String("markdown", "", "also write the table to this `file`")

@@ -66,7 +66,7 @@ func chart(results []result) []byte {
 		fmt.Fprintf(&rows, `<path stroke="#57606a" d="M%.1f 0H%.1f"/>`, x(c.low), x(c.high))
 		fmt.Fprintf(&rows, `<path stroke="#000" stroke-width="2" d="M%.1f -7v14"/>`, x(r.row.Target.ratio))
 		fmt.Fprintf(&rows, `<text x="%.1f" y="4">%sx %s</text></g>`+"\n",
-			max(to, x(c.high), x(r.row.Target.ratio))+6, digits(c.ratio), html.EscapeString(c.peer.side))
+			max(to, x(c.high), x(r.row.Target.ratio))+6, digits(c.ratio), html.EscapeString(c.peer))
 		y += pitch
 	}
 

@@ -79,7 +79,8 @@ type samples struct {
 	values []float64
 }
 
-func (s samples) best() float64 { return slices.Min(s.values) }
+// median returns the worse of the middle two, if there are two.
+func (s samples) median() float64 { return slices.Sorted(slices.Values(s.values))[len(s.values)/2] }
 
 // A result is a row with the samples of wrun and then of its peers.
 type result struct {
@@ -90,24 +91,28 @@ type result struct {
 
 func (r result) title() string { return strings.TrimSpace(r.name + " " + r.row.Name) }
 
-// A comparison says how many times as good as its best peer wrun is.
+// A comparison is the round whose ratio is the median. A machine's speed changes with
+// time, so only figures of the same round are compared.
 type comparison struct {
-	peer samples
-	// ratio compares the best rounds of each. low and high are the extremes of
-	// the ratios within a round.
+	peer          string // the best in that round
+	wruns, theirs float64
+	// low and high are the extremes of the ratios of all rounds.
 	ratio, low, high float64
 }
 
 func (r result) compare() (comparison, bool) {
 	wrun, peers := r.sides[0], r.sides[1:]
-	if len(peers) == 0 || wrun.best() == 0 {
+	if len(peers) == 0 || slices.Contains(wrun.values, 0) {
 		return comparison{}, false
 	}
-	peer := slices.MinFunc(peers, func(a, b samples) int { return cmp.Compare(a.best(), b.best()) })
-	c := comparison{peer: peer, ratio: peer.best() / wrun.best(), low: math.Inf(1)}
-	for round, v := range wrun.values {
-		c.low, c.high = min(c.low, peer.values[round]/v), max(c.high, peer.values[round]/v)
+	var rounds []comparison
+	for i, v := range wrun.values {
+		peer := slices.MinFunc(peers, func(a, b samples) int { return cmp.Compare(a.values[i], b.values[i]) })
+		rounds = append(rounds, comparison{peer: peer.side, wruns: v, theirs: peer.values[i], ratio: peer.values[i] / v})
 	}
+	slices.SortFunc(rounds, func(a, b comparison) int { return cmp.Compare(a.ratio, b.ratio) })
+	c := rounds[(len(rounds)-1)/2]
+	c.low, c.high = rounds[0].ratio, rounds[len(rounds)-1].ratio
 	return c, true
 }
 
@@ -116,7 +121,7 @@ func (r result) verdict() (target, outcome string) {
 	var met bool
 	switch t := r.row.Target; {
 	case t.limited:
-		target, met = "≤ "+r.row.Unit.format(t.limit), r.sides[0].best() <= t.limit
+		target, met = "≤ "+r.row.Unit.format(t.limit), r.sides[0].median() <= t.limit
 	case t.ratio > 0:
 		c, _ := r.compare()
 		target, met = "≥ "+digits(t.ratio)+"x", c.ratio >= t.ratio
@@ -134,10 +139,11 @@ var headings = []string{"case", "wrun", "peer", "", "ratio", "spread", "target",
 // cells returns the text under each of the headings.
 func (r result) cells() []string {
 	var figure, peer, ratio, spread string
+	wruns := r.sides[0].median()
 	if c, ok := r.compare(); ok {
-		figure, peer = r.row.Unit.format(c.peer.best()), c.peer.side
+		wruns, figure, peer = c.wruns, r.row.Unit.format(c.theirs), c.peer
 		ratio, spread = digits(c.ratio)+"x", fmt.Sprintf("%s–%s", digits(c.low), digits(c.high))
 	}
 	target, outcome := r.verdict()
-	return []string{r.title(), r.row.Unit.format(r.sides[0].best()), figure, peer, ratio, spread, target, outcome}
+	return []string{r.title(), r.row.Unit.format(wruns), figure, peer, ratio, spread, target, outcome}
 }
