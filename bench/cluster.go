@@ -61,24 +61,21 @@ func addAcross(kernel string, ranks int, sizes []int, target Target) {
 
 // filesAcross is a collective write and read by two processes of one rank.
 func filesAcross(b *Bench) []Side {
-	const source = "testdata/files.c"
 	site, dir := withIO(b.OpenMPI(), "ROMIO", "romio341"), b.TempDir()
-	args := []string{dir + "/data", "64", "8", "256"}
-	wrun := slices.Concat([]string{b.Wrun(), "run", "--dir", dir, b.WrunMPI().Build(b, source)}, args)
-	native := append([]string{site.Build(b, source)}, args...)
-	return []Side{
-		{"wrun", func() []float64 { return figures(site.Run(b, 2, wrun...)) }},
-		{site.Name, func() []float64 { return figures(site.Run(b, 2, native...)) }},
-	}
+	return onTwoProcesses(b, site, "testdata/files.c", 1, []string{dir + "/data", "64", "8", "256"}, "--dir", dir)
 }
 
 func across(b *Bench, site MPI, kernel string, ranks int, sizes []int) []Side {
-	const source = "testdata/messages.c"
 	args := []string{kernel, fmt.Sprint(b.Sample.Seconds())}
 	for _, bytes := range sizes {
 		args = append(args, strconv.Itoa(bytes))
 	}
-	wrun := slices.Concat([]string{b.Wrun(), "run", "-n", strconv.Itoa(ranks), b.WrunMPI().Build(b, source)}, args)
+	return onTwoProcesses(b, site, "testdata/messages.c", ranks, args)
+}
+
+// onTwoProcesses runs a program as two wrun processes of so many ranks each, and natively.
+func onTwoProcesses(b *Bench, site MPI, source string, ranks int, args []string, flags ...string) []Side {
+	wrun := slices.Concat([]string{b.Wrun(), "run", "-n", strconv.Itoa(ranks)}, flags, []string{b.WrunMPI().Build(b, source)}, args)
 	native := append([]string{site.Build(b, source)}, args...)
 	return []Side{
 		{"wrun", func() []float64 { return figures(site.Run(b, 2, wrun...)) }},

@@ -64,7 +64,7 @@ type instance struct {
 	frame
 	alarm     *alarm
 	handles   *imports.Rank   // see Rank
-	blocked   context.Context // see Context
+	blocked   context.Context // see Waits
 	unblock   context.CancelFunc
 	nestedErr error // of the last call that the guest made
 

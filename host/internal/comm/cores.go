@@ -67,7 +67,7 @@ func (i *idler) Poll(core int) bool {
 	w.helping.Add(1)
 	h.help(nil)
 	w.helping.Add(-1)
-	w.watch()
+	w.watchdog.Set()
 	return true
 }
 

@@ -26,7 +26,7 @@ func (r *Rank) Leave() {
 	if !r.gone.Swap(true) && r.task == nil {
 		w.awake.Add(-1)
 	}
-	w.watch()
+	w.watchdog.Set()
 }
 
 // depart notes that the rank in that seat has left after so many collectives.
@@ -39,7 +39,7 @@ func (s *space) depart(seat int, collectives uint64) {
 	s.mu.Unlock()
 	s.world.departed.Store(true)
 	s.world.watchdog.recheck.Store(true)
-	s.world.watch()
+	s.world.watchdog.Set()
 }
 
 // checkDeparted ends the job if the wait depends on a rank that has left.

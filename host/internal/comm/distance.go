@@ -30,7 +30,7 @@ const (
 )
 
 // distances has how far a rank with a core of its own is from the others. Threads move,
-// so each large message measures it again.
+// so it is measured again whenever it decides who copies a message.
 type distances struct {
 	votes  []atomic.Int32 // by the index of the other rank, up to farVotes
 	beacon *beacon

@@ -71,15 +71,13 @@ func (c *Comm) SendReceive(name string, out *datatype.Buffer, dest, sendTag int,
 
 // pack appends a buffer's stream to dst.
 func pack(dst []byte, data *datatype.Buffer) []byte {
+	start, size := len(dst), int(data.Len())
+	dst = slices.Grow(dst, size)[:start+size]
 	if flat, ok := data.Bytes(); ok {
-		start := len(dst)
-		dst = slices.Grow(dst, len(flat))[:start+len(flat)]
-		datatype.Move(dst[start:], flat)
-		return dst
+		datatype.Move(dst[start:], flat) // as Pack would, but its calls show in a small message
+	} else {
+		data.Pack(dst[start:], 0)
 	}
-	start := len(dst)
-	dst = slices.Grow(dst, int(data.Len()))[:start+int(data.Len())]
-	data.Pack(dst[start:], 0)
 	return dst
 }
 

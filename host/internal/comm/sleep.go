@@ -65,7 +65,7 @@ func (r *Rank) sleep(a *awaited) error {
 	if err != nil || r.need.Load() <= 0 || r.offer.Load() != nil {
 		r.wake()
 	} else if r.state.CompareAndSwap(uint64(base|dozing), uint64(base|blocked)) {
-		r.world.watch()
+		r.world.watchdog.Set()
 		if last {
 			r.world.asleep()
 		}

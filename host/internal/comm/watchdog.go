@@ -3,9 +3,10 @@ package comm
 import (
 	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/wrun-dev/wrun/host/internal/sched"
 )
 
 // watchDelay is how long after a rank blocks the watchdog looks. No verdict depends on it.
@@ -13,43 +14,13 @@ const watchDelay = 25 * time.Millisecond
 
 // watchdog finds deadlocks. It runs only after a change, so an idle job costs nothing.
 type watchdog struct {
-	armed   atomic.Bool
+	sched.Alarm
 	recheck atomic.Bool  // a rank has left since sleepers last looked
 	busy    atomic.Int32 // work outside the ranks that will end some request
-
-	mu      sync.Mutex
-	timer   *time.Timer
-	stopped bool
-}
-
-// watch has the watchdog look soon.
-func (w *World) watch() {
-	d := &w.watchdog
-	if d.armed.Load() || d.armed.Swap(true) {
-		return
-	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	switch {
-	case d.stopped:
-	case d.timer == nil:
-		d.timer = time.AfterFunc(watchDelay, w.look)
-	default:
-		d.timer.Reset(watchDelay)
-	}
-}
-
-func (d *watchdog) stop() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.stopped = true
-	if d.timer != nil {
-		d.timer.Stop()
-	}
 }
 
 func (w *World) look() {
-	w.watchdog.armed.Store(false)
+	w.watchdog.Clear()
 	if w.watchdog.recheck.Swap(false) {
 		w.wakeAll()
 		return

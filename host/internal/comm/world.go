@@ -130,6 +130,7 @@ func NewWorld(config Config) *World {
 		peers:   map[processID]*peer{},
 		wires:   map[*wire]struct{}{},
 	}
+	w.watchdog.Alarm = sched.Alarm{Delay: watchDelay, Ring: w.look}
 	if config.Ranks > config.Cores {
 		w.crowd = sched.NewCrowd(config.Ranks, config.Cores, w.eagerPolls(), (*idler)(w))
 		w.cores = make([]paddedHelper, config.Cores)
@@ -235,7 +236,7 @@ func (w *World) Balance() int64 { return w.balance.Load() }
 // Close aborts what is still going on, and closes the links.
 func (w *World) Close() {
 	w.Abort(errors.New("the job is over"))
-	w.watchdog.stop()
+	w.watchdog.Stop()
 	w.mu.Lock()
 	wires := w.wires
 	w.wires = nil
@@ -252,7 +253,7 @@ func (w *World) background(f func()) {
 	w.tasks.Go(func() {
 		f()
 		w.watchdog.busy.Add(-1)
-		w.watch()
+		w.watchdog.Set()
 	})
 }
 

@@ -53,7 +53,7 @@ func (k *core) push(t *Task) {
 			i++
 		}
 	}
-	c.watch()
+	c.monitor.Set()
 }
 
 // pop returns the task that has waited longest, or nil. The core is locked.

@@ -63,6 +63,7 @@ type Task struct {
 // NewCrowd returns a crowd of so many tasks and cores. Polls is [Spinner.Polls].
 func NewCrowd(tasks, cores, polls int, idler Idler) *Crowd {
 	c := &Crowd{idler: idler, cores: make([]core, cores), tasks: make([]Task, tasks)}
+	c.monitor = monitor{Alarm: Alarm{Delay: tick, Ring: c.look}, seen: make([]sighting, cores)}
 	for i := range c.cores {
 		k := &c.cores[i]
 		k.crowd, k.index, k.spinner.Polls, k.wakeup = c, i, polls, make(chan struct{}, 1)
@@ -95,7 +96,7 @@ func (c *Crowd) Run(body func(index int)) {
 		c.workers.Go(c.cores[i].work)
 	}
 	tasks.Wait()
-	c.monitor.stop()
+	c.monitor.Stop()
 	c.over.Store(true)
 	c.Rouse()
 	c.workers.Wait()

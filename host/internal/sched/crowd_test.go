@@ -102,8 +102,8 @@ func TestTasksThatKeepTheirCoresStarveNobody(t *testing.T) {
 
 func TestCoreWhoseTaskOnlyYieldsTakesOverOneThatWorks(t *testing.T) {
 	c := NewCrowd(4, 2, 10, idler{})
-	defer c.monitor.stop()
-	c.monitor.armed.Store(true) // Nothing is to run.
+	defer c.monitor.Stop()
+	c.monitor.set.Store(true) // Nothing is to run.
 	poller, worker := c.Task(0), c.Task(3)
 	for _, worker.yielded = range []bool{true, false} {
 		c.cores[1].push(worker)

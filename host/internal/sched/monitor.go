@@ -1,10 +1,6 @@
 package sched
 
-import (
-	"sync"
-	"sync/atomic"
-	"time"
-)
+import "time"
 
 const (
 	// tick is how long a task may wait behind one that is astray, give or take as much again.
@@ -17,12 +13,8 @@ const (
 // monitor finds the cores whose tasks block or compute for long. It runs only while tasks
 // wait, so an idle crowd costs nothing.
 type monitor struct {
-	armed atomic.Bool
-
-	mu      sync.Mutex
-	timer   *time.Timer
-	seen    []sighting // by core
-	stopped bool
+	Alarm
+	seen []sighting // by core
 }
 
 // sighting is a core's queue as it was a tick ago.
@@ -43,45 +35,21 @@ func (s *sighting) overdue(k *core) bool {
 	return s.still >= sliceTicks || waited && k.running != nil && k.running.astray.Load() > 0
 }
 
-// watch has the monitor look soon.
-func (c *Crowd) watch() {
-	m := &c.monitor
-	if m.armed.Load() || m.armed.Swap(true) {
-		return
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	switch {
-	case m.stopped:
-	case m.timer == nil:
-		m.seen, m.timer = make([]sighting, len(c.cores)), time.AfterFunc(tick, c.look)
-	default:
-		m.timer.Reset(tick)
-	}
-}
-
-func (m *monitor) stop() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.stopped = true; m.timer != nil {
-		m.timer.Stop()
-	}
-}
-
 func (c *Crowd) look() {
 	m := &c.monitor
-	m.mu.Lock()
-	for i := 0; i < len(c.cores) && !m.stopped; i++ {
-		k := &c.cores[i]
-		k.mu.Lock()
-		if m.seen[i].overdue(k) {
-			k.relieve()
+	// No worker may start once Run waits for them.
+	m.unlessStopped(func() {
+		for i := range c.cores {
+			k := &c.cores[i]
+			k.mu.Lock()
+			if m.seen[i].overdue(k) {
+				k.relieve()
+			}
+			k.mu.Unlock()
 		}
-		k.mu.Unlock()
-	}
-	m.mu.Unlock()
-	if m.armed.Store(false); c.waiting() {
-		c.watch()
+	})
+	if m.Clear(); c.waiting() {
+		m.Set()
 	}
 }
 

@@ -2,8 +2,11 @@ package cluster
 
 import (
 	"context"
+	"runtime"
 	"sync/atomic"
 	"time"
+
+	"github.com/wrun-dev/wrun/host/internal/sched"
 )
 
 // MPI has no portable way to sleep until a message comes, so somebody has to
@@ -30,6 +33,12 @@ func (p *pump) kick() {
 	case p.kicked <- struct{}{}:
 	default:
 	}
+}
+
+// yield gives way to other goroutines and to other processes.
+func yield() {
+	runtime.Gosched()
+	sched.YieldCore()
 }
 
 // help is poll for a rank that waits.

@@ -9,12 +9,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// yield gives way to other goroutines and to other processes.
-func yield() {
-	runtime.Gosched()
-	_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) // cannot fail
-}
-
 // nap sleeps for less time than Go's timers can.
 func nap(d time.Duration) {
 	runtime.Gosched()

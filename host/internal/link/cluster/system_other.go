@@ -4,11 +4,8 @@ package cluster
 
 import (
 	"os"
-	"runtime"
 	"time"
 )
-
-func yield() { runtime.Gosched() }
 
 func nap(d time.Duration) { time.Sleep(d) }
 
