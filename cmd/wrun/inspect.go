@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wrun-dev/wrun/cmd/wrun/internal/hottest"
+	"github.com/wrun-dev/wrun/cmd/wrun/internal/outfile"
 	"github.com/wrun-dev/wrun/host"
 )
 
@@ -47,7 +48,7 @@ func (s *session) instrument(config *host.Config) {
 // openProfile comes before the work, whose profile would otherwise be lost to a wrong path.
 func (s *session) openProfile() (err error) {
 	if path := s.flags.inspect.profile; path != "" {
-		if s.profile.file, err = os.Create(s.ownFile(path)); err != nil {
+		if s.profile.file, err = outfile.Create(s.ownFile(path), "a profile", hottest.IsProfile); err != nil {
 			return usagef("--profile: %w", err)
 		}
 	}

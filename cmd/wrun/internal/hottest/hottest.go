@@ -3,7 +3,9 @@ package hottest
 
 import (
 	"cmp"
+	"compress/gzip"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -17,6 +19,8 @@ import (
 const (
 	mostFunctions = 10
 	leastPercent  = 0.5
+	// maxBytes is more than a profile takes, and less than an archive may.
+	maxBytes = 256 << 20
 )
 
 type function struct {
@@ -24,6 +28,15 @@ type function struct {
 	// self is the time in its own code, and total includes that in what it calls.
 	self, total int64
 	lines       map[string]int64 // self, by file and line
+}
+
+// IsProfile reports whether a file is a profile as wrun writes them.
+func IsProfile(file io.Reader) bool {
+	unzipped, err := gzip.NewReader(file)
+	if err == nil {
+		_, err = profile.Parse(io.LimitReader(unzipped, maxBytes))
+	}
+	return err == nil
 }
 
 // Summary says how much time a profile has, and lists on further lines the functions with the most.

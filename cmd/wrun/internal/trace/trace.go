@@ -7,11 +7,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strconv"
 	"sync"
 	"time"
 
+	"github.com/wrun-dev/wrun/cmd/wrun/internal/outfile"
 	"github.com/wrun-dev/wrun/host"
 )
 
@@ -35,10 +37,7 @@ type File struct {
 
 // Create starts a timeline whose time 0 is origin. It overwrites only another timeline.
 func Create(path string, origin time.Time) (*File, error) {
-	if holdsOther(path) {
-		return nil, fmt.Errorf("%s exists and is not a trace", path)
-	}
-	file, err := os.Create(path)
+	file, err := outfile.Create(path, "a trace", isTrace)
 	if err != nil {
 		return nil, err
 	}
@@ -50,17 +49,9 @@ func Create(path string, origin time.Time) (*File, error) {
 	return f, nil
 }
 
-func holdsOther(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
-		return false
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return true
-	}
-	defer file.Close()
+func isTrace(file io.Reader) bool {
 	start, _ := bufio.NewReader(file).Peek(len(header)) // a short file is no trace either
-	return string(start) != header
+	return string(start) == header
 }
 
 // Add records a call. It is safe from any goroutine.
