@@ -7,8 +7,10 @@ const (
 	BusyPolls = 1000
 	// maxSpin is how long a thread polls before it sleeps.
 	maxSpin = 2 * time.Millisecond
-	// switchTime is more than a yield takes unless another thread runs meanwhile.
+	// switchTime is more than a yield takes unless another thread runs meanwhile, and turnTime
+	// more than that thread takes if it only answers and then polls in its turn.
 	switchTime = 2 * time.Microsecond
+	turnTime   = 200 * time.Microsecond
 )
 
 // A Spinner paces a thread that polls before it sleeps, since to be woken takes longer
@@ -18,16 +20,17 @@ type Spinner struct {
 	Polls int
 
 	left      int       // of those polls
+	spun      bool      // one of them has found nothing
 	began     time.Time // the first yield
-	displaced int       // yields in a row that went to another thread
+	displaced int       // yields in a row that went to another thread that polls
 }
 
 // Start begins a wait, or begins it anew after a poll that found something.
 func (s *Spinner) Start() {
-	if s.left > 0 {
-		s.displaced = 0
+	if s.spun && s.left > 0 {
+		s.displaced = 0 // Another thread has answered while this one had the core.
 	}
-	s.left, s.began = s.scaled(s.Polls), time.Time{}
+	s.left, s.spun, s.began = s.scaled(s.Polls), false, time.Time{}
 }
 
 // Loads returns how often to load a word that another thread may be about to store,
@@ -46,7 +49,7 @@ func (s *Spinner) scaled(polls int) int {
 
 // Spin follows a poll that found nothing, and reports whether to poll again at once.
 func (s *Spinner) Spin() bool {
-	s.left--
+	s.left, s.spun = s.left-1, true
 	return s.left > 0
 }
 
@@ -61,8 +64,12 @@ func (s *Spinner) Yield() bool {
 		return false
 	}
 	YieldCore()
-	if s.displaced++; time.Since(now) < switchTime {
+	s.noteYield(time.Since(now))
+	return true
+}
+
+func (s *Spinner) noteYield(took time.Duration) {
+	if s.displaced++; took < switchTime || took > turnTime {
 		s.displaced = 0
 	}
-	return true
 }
