@@ -33,7 +33,7 @@ type Host interface {
 	// Outlives reports whether the guest goes on although that context has ended with
 	// that cause. The import that waited then fails, where it would have halted.
 	Outlives(cause error) bool
-	// Rank returns the MPI handles of the instance's scope.
+	// Rank returns the MPI handles that the running call may use.
 	Rank() *Rank
 	// MayCommunicate says why the instance cannot communicate now, or returns nil.
 	MayCommunicate() error
@@ -103,6 +103,7 @@ type Env struct {
 	Meter meter.Meter
 
 	memory    []byte // see memoryUpTo
+	rank      *Rank  // of the running call, once it has asked
 	pending   []byte // what the result import gives
 	event     Event  // of the running import
 	trying    bool   // see Try
@@ -292,8 +293,16 @@ func (e *Env) Waits() (ctx context.Context, steady bool) {
 	return ctx, onRank && !e.trying
 }
 
-// Rank is [Host.Rank].
-func (e *Env) Rank() *Rank { return e.Host.Rank() }
+// Rank is [Host.Rank], which it asks once in a call.
+func (e *Env) Rank() *Rank {
+	if e.rank == nil {
+		e.rank = e.Host.Rank()
+	}
+	return e.rank
+}
+
+// ForgetRank follows a call, since the next may have another.
+func (e *Env) ForgetRank() { e.rank = nil }
 
 func (e *Env) mayCommunicate() error { return e.Host.MayCommunicate() }
 

@@ -63,7 +63,16 @@ func (e *Env) owner() handle.Owner {
 // enter returns the rank once it is the caller's turn, which lasts until exit.
 func (e *Env) enter() (*Rank, error) {
 	r := e.Rank()
+	if e.holds(r) {
+		return r, nil
+	}
 	return r, commError(r.Core.Enter(e))
+}
+
+// holds reports whether the turn is e's already. To compare two interfaces would cost a call.
+func (e *Env) holds(r *Rank) bool {
+	holder, _ := r.Core.Holder().(*Env)
+	return holder == e
 }
 
 func (r *Rank) exit() { r.Core.Exit() }
@@ -95,6 +104,10 @@ func (e *Env) enterWith(handle int32) (*Rank, *comm.Comm, error) {
 func (e *Env) enterComm(handle int32) (*Rank, *comm.Comm, error) {
 	if err := e.mayCommunicate(); err != nil {
 		return nil, nil, err
+	}
+	if r := e.rank; r != nil && e.holds(r) {
+		c, err := r.Comm(handle)
+		return r, c, err
 	}
 	return e.enterWith(handle)
 }

@@ -31,7 +31,6 @@ type frame struct {
 type callState struct {
 	// stoppable says that something other than the end of the scope can stop it.
 	stoppable bool
-	handles   *imports.Rank   // see services.Rank
 	blocked   context.Context // see services.Waits
 	unblock   context.CancelFunc
 	nestedErr error // of the last call that the guest made
@@ -89,7 +88,8 @@ func (in *instance) leave(err error) error {
 		in.unblock()
 		in.blocked = nil
 	}
-	in.ctx, in.caller, in.handles, in.nestedErr = nil, nil, nil, nil
+	in.ctx, in.caller, in.nestedErr = nil, nil, nil
+	in.env.ForgetRank()
 	return err
 }
 

@@ -50,15 +50,11 @@ func (m *lazyMPI) close() {
 
 // Rank returns the handles that the running call may use.
 func (sv *services) Rank() *imports.Rank {
-	if sv.handles != nil {
-		return sv.handles
-	}
 	if (*instance)(sv).plans() {
-		sv.handles = sv.scope.plannersMPI.get()
-	} else {
-		sv.handles, sv.communicates = sv.scope.mpi.get(), true
+		return sv.scope.plannersMPI.get()
 	}
-	return sv.handles
+	sv.communicates = true
+	return sv.scope.mpi.get()
 }
 
 func (sv *services) MayCommunicate() error {

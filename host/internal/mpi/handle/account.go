@@ -56,7 +56,7 @@ func (c *charge) open(a *Account, bytes int64) {
 }
 
 func (c *charge) set(bytes int64) {
-	if c.account != nil && bytes != c.bytes {
+	if bytes != c.bytes && c.account != nil {
 		c.account.used.Add(bytes - c.bytes)
 		c.bytes = bytes
 	}

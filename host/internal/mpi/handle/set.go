@@ -58,10 +58,14 @@ func (s *Set) Init(core *comm.Rank) {
 
 // Comm returns a communicator, which may be predefined.
 func (s *Set) Comm(handle int32) (*comm.Comm, error) {
-	switch handle {
-	case abi.CommWorld:
+	if handle == abi.CommWorld {
 		return s.world, nil
-	case abi.CommSelf:
+	}
+	return s.otherComm(handle)
+}
+
+func (s *Set) otherComm(handle int32) (*comm.Comm, error) {
+	if handle == abi.CommSelf {
 		self := s.Core.Self()
 		self.Handle = abi.CommSelf
 		return self, nil

@@ -22,7 +22,7 @@ type Table[T any] struct {
 	class abi.Class // of the error for a handle that is not valid
 
 	entries []entry[T]
-	free    []int32 // the last handles of the entries that are not in use
+	free    []uint32 // the next handles of the entries that are not in use
 }
 
 type entry[T any] struct {
@@ -44,18 +44,18 @@ func (t *Table[T]) Room(o Owner) error {
 
 // Add returns a new handle for a value that takes so many bytes. It follows a call of Room.
 func (t *Table[T]) Add(o Owner, value T, bytes int64) int32 {
-	handle := int32(len(t.entries))
+	handle := uint32(len(t.entries)) + maxHandles
 	if last := len(t.free) - 1; last >= 0 {
 		handle, t.free = t.free[last], t.free[:last]
-	} else if handle == maxHandles {
+	} else if len(t.entries) == maxHandles {
 		return 0 // never valid
 	} else {
 		t.entries = append(t.entries, entry[T]{})
 	}
 	e := &t.entries[handle%maxHandles]
-	e.handle, e.value = (handle>>indexBits%generations+1)<<indexBits|handle%maxHandles, value
+	e.handle, e.value = int32(handle), value
 	e.charge.open(o.Account, bytes)
-	return e.handle
+	return int32(handle)
 }
 
 // Resize notes that the value of a valid handle now takes so many bytes.
@@ -84,10 +84,13 @@ func (t *Table[T]) Find(handle int32) (T, error) {
 
 // Remove frees a handle that is valid.
 func (t *Table[T]) Remove(handle int32) {
-	e := &t.entries[handle%maxHandles]
+	e, next := &t.entries[uint32(handle)%maxHandles], uint32(handle)+maxHandles
+	if next >= (generations+1)*maxHandles {
+		next -= generations * maxHandles
+	}
 	e.charge.set(0)
 	*e = entry[T]{}
-	t.free = append(t.free, handle)
+	t.free = append(t.free, next)
 }
 
 func (t *Table[T]) all() iter.Seq[T] {

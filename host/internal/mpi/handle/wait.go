@@ -59,6 +59,12 @@ func (s *Set) Resolve(w *Wait) (active bool, err error) {
 // Finish gives the results of the requests that are over, and returns the count for the
 // guest. If one is a reduction that the guest has yet to apply, it returns only that.
 func (s *Set) Finish(w *Wait) (count int32, fold *collective.GuestFold, failure error) {
+	if w.Kind <= abi.WaitAll && allSucceeded(w.Requests) {
+		for i := range w.Requests {
+			s.take(w, i, i)
+		}
+		return 1, nil, nil
+	}
 	// Requests go on ending meanwhile, so those that count are fixed first.
 	taken, several := 0, w.Kind == abi.WaitAll || w.Kind == abi.WaitSome
 	for i, q := range w.Requests {
@@ -103,6 +109,16 @@ func (s *Set) Finish(w *Wait) (count int32, fold *collective.GuestFold, failure 
 		w.Statuses.Put(0, &emptyStatus)
 	}
 	return 1, nil, failure
+}
+
+// allSucceeded reports whether the requests are all messages that have ended well.
+func allSucceeded(requests []*comm.Request) bool {
+	for _, q := range requests {
+		if q != nil && !q.Succeeded() {
+			return false
+		}
+	}
+	return true
 }
 
 var emptyStatus = progress.EmptyStatus()

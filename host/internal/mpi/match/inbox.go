@@ -105,6 +105,7 @@ type Endpoint struct {
 	context *Context
 	inbox   *Inbox
 	buffer  *sendBuffer
+	spans   bool
 	_       cpu.CacheLinePad // Senders read what is above, and write what is below.
 
 	visible, hidden queues
@@ -112,7 +113,7 @@ type Endpoint struct {
 
 // NewEndpoint adds the endpoint of a local member.
 func (c *Context) NewEndpoint(v *group.View, in *Inbox) *Endpoint {
-	c.Endpoints[v.Index] = &Endpoint{View: v, context: c, inbox: in}
+	c.Endpoints[v.Index] = &Endpoint{View: v, context: c, inbox: in, spans: v.Spans()}
 	return c.Endpoints[v.Index]
 }
 

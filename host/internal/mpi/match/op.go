@@ -23,6 +23,13 @@ const (
 
 // op is a send, a receive or a probe. It implements [progress.Driver].
 type op struct {
+	opState
+	// These outlive reuse, so that their memory does.
+	scratch  datatype.Scratch
+	transfer *transfer
+}
+
+type opState struct {
 	progress.Request
 	data      datatype.Buffer
 	kind      opKind
@@ -34,15 +41,11 @@ type op struct {
 	charged   *sendBuffer
 	offer     offerID
 	via       atomic.Pointer[transport.Peer] // the process whose link has its data
-
-	// These outlive reuse, so that their memory does.
-	scratch  datatype.Scratch
-	transfer *transfer
 }
 
 func (e *Endpoint) newOp(kind opKind, name string, data *datatype.Buffer, peer, tag int) *op {
 	in := e.inbox
-	o := in.ops.Get()
+	o, outside := in.ops.Get(), e.spans && (peer == abi.AnySource || peer >= 0 && e.local(peer) == nil)
 	o.Init(in.rank, o, name, e.View)
 	if flat, ok := data.Bytes(); ok {
 		o.data.SetBytes(flat) // To copy a struct that was just written would stall the processor.
@@ -56,7 +59,7 @@ func (e *Endpoint) newOp(kind opKind, name string, data *datatype.Buffer, peer, 
 	} else {
 		o.queued.envelope = envelope{int32(peer), int32(tag)}
 	}
-	if e.Spans() && (peer == abi.AnySource || peer >= 0 && e.local(peer) == nil) {
+	if outside {
 		o.Outside = true
 		e.Hold()
 	}
@@ -75,10 +78,11 @@ func (o *op) Recycle() {
 	if o.Outside {
 		o.at.Release()
 	}
-	o.scratch.Release()
-	in, scratch, transfer := o.at.inbox, o.scratch, o.transfer
-	*o = op{}
-	o.scratch, o.transfer = scratch, transfer
+	if len(o.scratch) > 0 {
+		o.scratch.Release()
+	}
+	in := o.at.inbox
+	o.opState = opState{}
 	in.ops.Put(o)
 }
 

@@ -70,15 +70,16 @@ type Rank struct {
 // Task returns what runs the rank, or nil unless the process is oversubscribed.
 func (r *Rank) Task() *sched.Task { return r.task }
 
-// Enter waits until no other caller is using the rank.
-func (r *Rank) Enter(caller Caller) error {
-	if !r.shared && r.caller == caller {
+// Holder returns the caller that need not enter, because it was the last to use a rank of a job.
+func (r *Rank) Holder() Caller {
+	if r.shared {
 		return nil
 	}
-	return r.takeTurn(caller)
+	return r.caller
 }
 
-func (r *Rank) takeTurn(caller Caller) error {
+// Enter waits until no other caller is using the rank.
+func (r *Rank) Enter(caller Caller) error {
 	r.mu.Lock()
 	for r.asleep {
 		if r.awoke == nil {

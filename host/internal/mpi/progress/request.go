@@ -103,6 +103,12 @@ func (q *Request) Complete(err error) {
 // Over reports whether the request has ended.
 func (q *Request) Over() bool { return q.state.Load() == over }
 
+// Succeeded reports whether the request is that of one message, and has ended well.
+func (q *Request) Succeeded() bool {
+	_, compound := q.Driver.(*Compound)
+	return q.Over() && q.Err == nil && !q.Collective && !compound
+}
+
 // Owner returns the caller into whose memory the request points, or nil.
 func (q *Request) Owner() Caller { return q.owner }
 
