@@ -46,7 +46,7 @@ func payload(from, size int) []byte {
 	return bytes.Repeat(pattern, size/len(pattern)+1)[:size]
 }
 
-var sizes = []int{0, 8, maxJoined + 1, maxJoined + 8, 1 << 20}
+var sizes = []int{0, 8, smallPiece, smallPiece + 1, maxSmallPieces*smallPiece - 1, maxSmallPieces*smallPiece + 1, 1 << 20}
 
 // exercise is what each member runs, over any transport.
 func exercise(ctx context.Context, c *Cluster) error {
@@ -94,7 +94,7 @@ func exerciseWorld(ctx context.Context, c *Cluster, ranks int) error {
 	}
 	sizes := sizes[1:]
 	if c.Index() == 0 && ranks == 1 {
-		sizes = append(slices.Clone(sizes), chunkSize+5)
+		sizes = append(slices.Clone(sizes), largePiece+5)
 	}
 	done := make(chan error, len(sizes))
 	next := config.Job.Links[(c.Index()+1)%c.Count()]
@@ -194,8 +194,8 @@ func TestRingsAndTheLibraryCarryLinksTogether(t *testing.T) {
 	}
 }
 
-func TestAMiddlingBodyNeedsNoMessageOfItsOwn(t *testing.T) {
-	for size, want := range map[int]int64{maxJoined: 1, maxJoined + 1: 2} {
+func TestABodyTakesAsFewMessagesAsAvoidAHandshake(t *testing.T) {
+	for size, want := range map[int]int64{smallPiece: 1, smallPiece + 1: 2, 4 * smallPiece: 4, 8 * smallPiece: 2} {
 		eachMember(t, 2, func(int) Config { return Config{} }, func(c *Cluster, library *counter) error {
 			config, err := c.World(t.Context(), 1)
 			if err != nil {

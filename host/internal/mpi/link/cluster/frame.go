@@ -26,8 +26,8 @@ type request uintptr
 
 const anyProcess = -1
 
-// A frame is one message with a header, a head, and a body of up to maxJoined. A larger body
-// follows in messages of at most chunkSize. MPI keeps the order of each tag.
+// A frame is one message with a header, a head and the start of the body. The rest of the body
+// follows in pieces: see cut. MPI keeps the order of each tag.
 const (
 	tagHead = 1
 	tagBody = 2
@@ -35,15 +35,28 @@ const (
 	maxHeader = 32
 	// maxHead is more than the head of a link's frame takes.
 	maxHead = 32 << 10
-	// maxJoined is the largest body that is quicker copied at both ends than sent by itself.
-	maxJoined = 64 << 10
-	// chunkSize fits MPI's int, and is small enough to arrive well within any timeout.
-	chunkSize = 32 << 20
+	// smallPiece, with a head, is within Open MPI's eager limit for TCP. Such pieces wait for no
+	// handshake, and one is read while the next is written. But the library copies them once
+	// more, which costs more than it saves for a body of over maxSmallPieces.
+	smallPiece     = 63 << 10
+	maxSmallPieces = 5
+	// largePiece fits MPI's int, and is small enough to arrive well within any timeout.
+	largePiece = 32 << 20
 	// maxBody is twice what a guest has.
 	maxBody = 8 << 30
 	// version must be raised when the format of a frame changes.
-	version = 3
+	version = 4
 )
+
+// cut returns how much of a body goes with its head, and the size of the pieces that follow.
+func cut(size int) (joined, piece int) {
+	if size > maxSmallPieces*smallPiece {
+		return 0, largePiece
+	}
+	pieces := max((size+smallPiece-1)/smallPiece, 1)
+	piece = (size + pieces - 1) / pieces
+	return piece, piece
+}
 
 type kind uint8
 

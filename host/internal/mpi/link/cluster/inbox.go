@@ -22,13 +22,14 @@ type inbox struct {
 	head    []byte      // a copy of its head, while a ring goes on to its body
 	skips   int         // how many polls of ranks may yet pass over the library
 	linked  bool        // links are known to use the library
+	pieces  []request   // the receives of its body that are not over
 	read    func(dst []byte) error
 	bufPin  runtime.Pinner
 	bodyPin runtime.Pinner
 }
 
 func (c *Cluster) openInbox() {
-	c.in.buf = make([]byte, maxHeader+maxHead+maxJoined)
+	c.in.buf = make([]byte, maxHeader+maxHead+smallPiece)
 	c.in.bufPin.Pin(&c.in.buf[0])
 	c.in.read = c.readBody
 }
@@ -51,7 +52,7 @@ func (c *Cluster) poll(byRank bool) bool {
 	if in.skips--; byRank && !in.linked && in.skips > 0 {
 		return found
 	}
-	if in.skips = libraryEvery; !c.arrived(&in.request, in.buf, anyProcess, tagHead) {
+	if in.skips = libraryEvery; !c.headArrived() {
 		return found
 	}
 	h, head, rest, err := parseHeader(in.buf, c.count)
@@ -65,21 +66,38 @@ func (c *Cluster) poll(byRank bool) bool {
 	return true
 }
 
-// arrived starts the receive *r if there is none, and reports whether it is over.
-func (c *Cluster) arrived(r *request, buf []byte, from, tag int) bool {
+// headArrived starts the receive of a frame's first message if there is none, and reports
+// whether it is over.
+func (c *Cluster) headArrived() bool {
+	in := &c.in
 	c.out.mu.Lock()
 	defer c.out.mu.Unlock()
-	if *r == 0 && c.ctx.Err() == nil {
-		var err error
-		if *r, err = c.out.transport.receive(buf, from, tag); err != nil {
-			c.cancel(err)
-		}
+	if in.request == 0 {
+		in.request = c.receive(in.buf, anyProcess, tagHead)
 	}
-	if !c.test(*r) {
+	if !c.test(in.request) {
 		return false
 	}
-	*r = 0
+	in.request = 0
 	return true
+}
+
+func (c *Cluster) arrived(r request) bool {
+	c.out.mu.Lock()
+	defer c.out.mu.Unlock()
+	return c.test(r)
+}
+
+// receive starts a receive, unless the cluster has failed. The outbox is locked.
+func (c *Cluster) receive(buf []byte, from, tag int) request {
+	if c.ctx.Err() != nil {
+		return 0
+	}
+	r, err := c.out.transport.receive(buf, from, tag)
+	if err != nil {
+		c.cancel(err)
+	}
+	return r
 }
 
 func (c *Cluster) dispatch(h header, head []byte) error {
@@ -114,15 +132,23 @@ func (c *Cluster) readBody(dst []byte) error {
 	if c.in.ring != nil {
 		return c.readFromRing(c.in.ring, dst)
 	}
-	if len(dst) <= maxJoined {
-		copy(dst, c.in.rest)
+	in := &c.in
+	joined, piece := cut(len(dst))
+	if joined == len(dst) {
+		copy(dst, in.rest)
 		return nil
 	}
-	defer c.in.bodyPin.Unpin()
-	for chunk := range slices.Chunk(dst, chunkSize) {
-		c.in.bodyPin.Pin(&chunk[0])
-		var r request
-		if err := c.awaitBody(func() bool { return c.arrived(&r, chunk, c.in.from, tagBody) }); err != nil {
+	in.bodyPin.Pin(&dst[0])
+	defer in.bodyPin.Unpin()
+	c.out.mu.Lock()
+	in.pieces = in.pieces[:0]
+	for part := range slices.Chunk(dst[joined:], piece) {
+		in.pieces = append(in.pieces, c.receive(part, in.from, tagBody))
+	}
+	c.out.mu.Unlock()
+	copy(dst[:joined], in.rest)
+	for _, r := range in.pieces {
+		if err := c.awaitBody(func() bool { return c.arrived(r) }); err != nil {
 			return err
 		}
 	}

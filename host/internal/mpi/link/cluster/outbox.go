@@ -75,12 +75,11 @@ func (c *Cluster) post(to int, h header, head, body []byte, done func(error)) (q
 		return false, err
 	}
 	t := o.take()
-	if t.head = h.append(t.head[:0], head); len(body) <= maxJoined {
-		t.head, body = append(t.head, body...), nil
-	}
+	joined, piece := cut(len(body))
+	t.head, body = append(h.append(t.head[:0], head), body[:joined]...), body[joined:]
 	err = t.start(o.transport, t.head, to, tagHead)
-	for ; len(body) > 0 && err == nil; body = body[min(len(body), chunkSize):] {
-		err = t.start(o.transport, body[:min(len(body), chunkSize)], to, tagBody)
+	for ; len(body) > 0 && err == nil; body = body[min(len(body), piece):] {
+		err = t.start(o.transport, body[:min(len(body), piece)], to, tagBody)
 	}
 	if err != nil {
 		c.cancel(err)
