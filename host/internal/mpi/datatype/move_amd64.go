@@ -32,10 +32,12 @@ func moveLarge(dst, src []byte) {
 	switch ahead := distance(&dst[0], &src[0]); {
 	case min(ahead, -ahead) < uintptr(len(dst)):
 		copy(dst, src) // They overlap.
-	case (ahead-1)%pageSize < aliasWindow-1 && len(dst) >= bounceSize:
+	case (ahead-1)%pageSize >= aliasWindow-1:
+		moveString(&dst[0], &src[0], len(dst))
+	case len(dst) >= bounceSize:
 		bounce(dst, src)
 	default:
-		moveString(&dst[0], &src[0], len(dst))
+		copy(dst, src)
 	}
 }
 
