@@ -17,7 +17,8 @@ type Extensible interface {
 type Extension interface {
 	// Attach instantiates it within an instance, which runs no code. [Host.Import] may call it.
 	Attach(Instance) error
-	// Close says that it will not be attached again, and is not expected to run again. It frees
-	// what the engine can free before the instances are closed.
+	// Close says that it will not be attached again, and is not expected to run again. Its memory is
+	// given back, at the latest in the next Attach of each instance. The expectation may rest on what a guest
+	// says: code that runs after all still works, and only lacks its names and lines.
 	Close()
 }

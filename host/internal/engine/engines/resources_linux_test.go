@@ -36,21 +36,12 @@ func mappings(t *testing.T) (count int) {
 	return count
 }
 
-func descriptors(t *testing.T) int {
-	t.Helper()
-	open, err := os.ReadDir("/proc/self/fd")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return len(open)
-}
-
 func TestClosingReturnsEverything(t *testing.T) {
 	wasm := enginetest.WAT(t, growing)
 	eachSetup(t, func(t *testing.T, s setup) {
 		const rounds = 200
 		dir := t.TempDir() + "/code"
-		maps, files := mappings(t), descriptors(t)
+		maps, files := mappings(t), enginetest.Descriptors(t)
 		for i := range rounds {
 			m, err := s.open(t, []string{"", dir}[i%2]).Compile(t.Context(), wasm)
 			if err != nil {
@@ -65,9 +56,9 @@ func TestClosingReturnsEverything(t *testing.T) {
 			m.Close()
 		}
 		// wazero unmaps code in finalizers. New threads take a few mappings too.
-		for deadline := time.Now().Add(time.Minute); mappings(t) > maps+rounds/4 || descriptors(t) > files+rounds/4; runtime.GC() {
+		for deadline := time.Now().Add(time.Minute); mappings(t) > maps+rounds/4 || enginetest.Descriptors(t) > files+rounds/4; runtime.GC() {
 			if time.Now().After(deadline) {
-				t.Fatalf("mappings went from %d to %d, descriptors from %d to %d", maps, mappings(t), files, descriptors(t))
+				t.Fatalf("mappings went from %d to %d, descriptors from %d to %d", maps, mappings(t), files, enginetest.Descriptors(t))
 			}
 		}
 	})

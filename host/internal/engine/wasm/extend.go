@@ -38,7 +38,7 @@ type Extension struct {
 	// PollPageImports is what it imports after WithPollPage.
 	PollPageImports []Source
 
-	of *extensions
+	of *Program
 }
 
 // Extend reads a module for [engine.Extensible], and checks its imports. The Program's stacks
@@ -51,7 +51,7 @@ func (p *Program) Extend(data []byte) (*Extension, Unit, error) {
 	if err != nil {
 		return nil, Unit{}, err
 	}
-	if b.has(wasmfile.Memory) || b.has(wasmfile.Tag) || b.has(wasmfile.Data) || b.has(wasmfile.Start) {
+	if slices.ContainsFunc([]byte{wasmfile.Table, wasmfile.Memory, wasmfile.Tag, wasmfile.Global, wasmfile.Data, wasmfile.Start}, b.has) {
 		return nil, Unit{}, errors.New("an extension may define only functions and elements")
 	}
 	var given []engine.Ref
@@ -65,13 +65,17 @@ func (p *Program) Extend(data []byte) (*Extension, Unit, error) {
 	if err := l.add(b, digest[:], given); err != nil {
 		return nil, Unit{}, err
 	}
-	e := &Extension{extended.Members[1], extended.PollPageImports(1), p.extensions}
+	e := &Extension{extended.Members[1], extended.PollPageImports(1), p}
 	p.extensions.programs.Store(e.Name, &extended)
 	return e, l.units[1], nil
 }
 
-// Forget frees the extension's names and lines.
-func (e *Extension) Forget() { e.of.programs.Delete(e.Name) }
+// Forget frees the extension's names and lines, unless a profile will need them when it is written.
+func (e *Extension) Forget() {
+	if !e.of.Sampled {
+		e.of.extensions.programs.Delete(e.Name)
+	}
+}
 
 // owner returns the Program that has the names and lines of a frame's module.
 func (p *Program) owner(f Frame) *Program {

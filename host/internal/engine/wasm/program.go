@@ -30,8 +30,8 @@ type Program struct {
 
 	// GuardsNull says that an access to the first [abi.NullGuardSize] bytes of its only memory may trap.
 	GuardsNull bool
-	// Sampled has WithCountdown make code that can be sampled, and ForDebugger has WithPollPage
-	// keep DWARF true where it can. An engine sets them before it compiles.
+	// Sampled says that there is a profile, for which WithCountdown makes other code. ForDebugger has
+	// WithPollPage keep DWARF true where it can. An engine sets them before it compiles.
 	Sampled, ForDebugger bool
 
 	tags    int64              // how many the members define

@@ -106,7 +106,7 @@ func (n *native) compile(key string, data []byte) error {
 	if len(data) >= largeModule && n.tier != baseline {
 		// glibc would keep what the compiler has freed, many times the module's size.
 		// A draft is in a hurry, and leaves this to the compilation that follows it.
-		defer C.wrun_trim_heap()
+		defer trimHeap()
 	}
 	var module *C.wasmtime_module_t
 	if err := takeError(C.wasmtime_module_new(n.compiler, (*C.uint8_t)(&data[0]), C.size_t(len(data)), &module)); err != nil {
@@ -115,6 +115,8 @@ func (n *native) compile(key string, data []byte) error {
 	n.modules[key] = module
 	return nil
 }
+
+func trimHeap() { C.wrun_trim_heap() }
 
 // load adds the code that save wrote to dir. It maps the file if it may and can. One on a
 // noexec mount cannot be mapped as code, but a copy of it can.

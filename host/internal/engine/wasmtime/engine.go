@@ -99,7 +99,7 @@ func (f *factory) compile(ctx context.Context, program *wasm.Program, units []wa
 		return nil, context.Cause(ctx)
 	}
 	m := &module{factory: f, program: program, regions: make([]vmem.Pool, max(1, len(program.Memories)))}
-	program.ForDebugger = f.tier == debugging
+	program.Sampled, program.ForDebugger = f.sampler != nil, f.tier == debugging
 	final, missing := newNative(f.tier, f.scarce), make(sources)
 	for _, u := range units {
 		key := cache.Key(f.recipe, u.PollPageKey())

@@ -2,22 +2,16 @@
 
 package wasmtime
 
-// #include <stdlib.h>
-// #include <sys/mman.h>
 // #include "bridge.h"
-//
-// static void wrun_page_out(const wasmtime_module_t *module) {
-//     void *start, *end;
-//     wasmtime_module_image_range(module, &start, &end);
-//     madvise(start, (size_t)((char *)end - (char *)start), MADV_DONTNEED);
-// }
 import "C"
 
 import (
+	"bytes"
 	"context"
+	"debug/elf"
 	"errors"
-	"os"
-	"path/filepath"
+	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"github.com/wrun-dev/wrun/host/internal/engine"
@@ -26,12 +20,9 @@ import (
 
 type extension struct {
 	*wasm.Extension
-	code    *C.wasmtime_module_t
-	imports importLists
-	// mapped says that the code is a clean mapping of a file.
-	mapped bool
-	// profiled says that a profile, which is written at the end, needs its names and lines.
-	profiled bool
+	code     *C.wasmtime_module_t
+	imports  importLists
+	attached atomic.Bool
 }
 
 // Extend implements [engine.Extensible].
@@ -43,56 +34,61 @@ func (m *module) Extend(_ context.Context, data []byte) (engine.Extension, error
 	if err != nil {
 		return nil, err
 	}
-	n := &native{compiler: m.final.Load().compiler, modules: map[string]*C.wasmtime_module_t{}}
+	e := &extension{Extension: linked}
 	code, err := unit.Scan()
 	if err == nil {
 		err = validate(data, m.factory.scarce)
 	}
 	if err == nil {
-		err = n.compile(linked.Name, unit.WithPollPage(code))
+		e.code, err = m.compileApart(unit.WithPollPage(code))
 	}
 	if err != nil {
 		linked.Forget()
 		return nil, err
 	}
-	e := &extension{Extension: linked, code: n.modules[linked.Name], imports: importLists{newImportList(linked.PollPageImports)}}
-	if e.profiled = m.factory.sampler != nil; m.factory.perfMap == nil {
-		e.mapFromFile(n)
-	}
+	e.imports = importLists{newImportList(linked.PollPageImports)}
 	m.factory.announce(e.code, m.program, e.Name)
 	return e, nil
 }
 
-// mapFromFile moves the code to a file without a name, if it can. A store keeps all code that it
-// has ever had, but the pages of a file can be given back.
-func (e *extension) mapFromFile(n *native) {
-	dir, err := os.MkdirTemp("", "wrun-live-")
-	if err != nil {
-		return
+// compileApart returns more code for the module's stores. It is made by a compiler that then ends,
+// because each keeps its working memory, which is hundreds of times the size of a function.
+func (m *module) compileApart(data []byte) (code *C.wasmtime_module_t, _ error) {
+	const key = ""
+	final := m.final.Load()
+	apart := newNative(final.tier, m.factory.scarce)
+	defer func() { time.AfterFunc(settleTime, trimHeap) }()
+	defer apart.close()
+	var image C.wasm_byte_vec_t
+	if err := apart.compile(key, data); err != nil {
+		return nil, err
 	}
-	defer os.RemoveAll(dir)
-	path := C.CString(filepath.Join(dir, codeFile))
-	defer C.free(unsafe.Pointer(path))
-	var mapped *C.wasmtime_module_t
-	if n.save(e.Name, dir) == nil && takeError(C.wasmtime_module_deserialize_file(n.compiler, path, &mapped)) == nil {
-		C.wasmtime_module_delete(e.code)
-		e.code, e.mapped = mapped, true
+	if err := takeError(C.wasmtime_module_serialize(apart.modules[key], &image)); err != nil {
+		return nil, err
 	}
+	defer C.wasm_byte_vec_delete(&image)
+	err := takeError(C.wasmtime_module_deserialize(final.compiler, (*C.uint8_t)(unsafe.Pointer(image.data)), image.size, &code))
+	return code, err
 }
 
 func (e *extension) Attach(to engine.Instance) error {
+	e.attached.Store(true)
 	in := to.(*instance)
 	members := [2]C.wasmtime_instance_t{in.store.members[0]}
 	return in.makeNext(e.code, e.imports[0], members[:], 1)
 }
 
+// Close cannot free code that has been attached. A store keeps all that it has ever had, and
+// does not show whether a guest can still reach it. So the code stays valid, but on disk.
 func (e *extension) Close() {
-	if e.mapped {
-		C.wrun_page_out(e.code)
+	if e.attached.Load() {
+		image := imageBytes(e.code)
+		if file, err := elf.NewFile(bytes.NewReader(image)); err == nil && file.Section(".text") != nil {
+			text := file.Section(".text")
+			_ = moveToDisk(image, int(text.Offset+text.Size)) // or else it stays in memory
+		}
 	}
-	if !e.profiled {
-		e.Forget()
-	}
+	e.Forget()
 	e.imports.free()
 	C.wasmtime_module_delete(e.code)
 }

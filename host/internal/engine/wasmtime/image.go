@@ -34,10 +34,16 @@ type nativeFunction struct {
 	index       uint32
 }
 
-func readImage(module *C.wasmtime_module_t, program *wasm.Program, name string) (*image, error) {
+// imageBytes returns that file, which is read-only, in place.
+func imageBytes(module *C.wasmtime_module_t) []byte {
 	var start, end unsafe.Pointer
 	C.wasmtime_module_image_range(module, &start, &end)
-	file, err := elf.NewFile(bytes.NewReader(unsafe.Slice((*byte)(start), uintptr(end)-uintptr(start))))
+	return unsafe.Slice((*byte)(start), uintptr(end)-uintptr(start))
+}
+
+func readImage(module *C.wasmtime_module_t, program *wasm.Program, name string) (*image, error) {
+	whole := imageBytes(module)
+	file, err := elf.NewFile(bytes.NewReader(whole))
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +51,7 @@ func readImage(module *C.wasmtime_module_t, program *wasm.Program, name string) 
 	if text == nil || offsets == nil {
 		return nil, errors.New("wasmtime's code has no map")
 	}
-	code := &image{program: program, name: name, start: uint64(uintptr(start)) + text.Offset}
+	code := &image{program: program, name: name, start: uint64(uintptr(unsafe.Pointer(&whole[0]))) + text.Offset}
 	code.end = code.start + text.Size
 	if code.offsets, err = offsets.Data(); err != nil {
 		return nil, err

@@ -69,7 +69,9 @@ func (f *function) call(stack []uint64) error {
 		}
 		return nil
 	}
-	f.running = true
+	if f.running = true; in.imports == 0 {
+		in.outermost = f.export
+	}
 	in.skipSample()
 	err := f.export.CallWithStack(in, stack)
 	f.running = false

@@ -3,6 +3,8 @@ package wazero
 import (
 	"context"
 	"runtime"
+	"slices"
+	"sync/atomic"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
@@ -28,9 +30,8 @@ func compileExtensible(ctx context.Context, program *wasm.Program, u wasm.Unit) 
 
 type extension struct {
 	*wasm.Extension
-	code wazero.CompiledModule
-	// profiled says that a profile, which is written at the end, needs its names and lines.
-	profiled bool
+	code   wazero.CompiledModule
+	closed atomic.Bool
 }
 
 // Extend implements [engine.Extensible].
@@ -39,7 +40,7 @@ func (m *module) Extend(ctx context.Context, data []byte) (engine.Extension, err
 	if err != nil {
 		return nil, err
 	}
-	e := &extension{Extension: linked, profiled: m.sampler != nil}
+	e := &extension{Extension: linked}
 	rewritten, err := rewrite(ctx, unit)
 	if err == nil {
 		e.code, err = m.runtime.CompileModule(experimental.WithCompilationWorkers(m.sampler.listen(ctx), max(2, runtime.GOMAXPROCS(0))), rewritten)
@@ -53,6 +54,7 @@ func (m *module) Extend(ctx context.Context, data []byte) (engine.Extension, err
 
 func (e *extension) Attach(to engine.Instance) error {
 	in := to.(*instance)
+	in.dropClosedExtensions()
 	ctx := experimental.WithImportResolver(in.Context, func(string) api.Module { return in.members[0] })
 	made, err := in.module.runtime.InstantiateModule(ctx, e.code, memberConfig)
 	if err != nil {
@@ -61,13 +63,37 @@ func (e *extension) Attach(to engine.Instance) error {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.members = append(in.members, made) // A Stop before this is noticed when the import ends.
+	in.extensions = append(in.extensions, attached{e, made})
 	return nil
 }
 
-// Close cannot free the machine code, as wazero's table keeps each instance that has imported it.
+// Close leaves the machine code to the collector, which frees it once each instance has dropped it.
 func (e *extension) Close() {
-	if !e.profiled {
-		e.Forget()
-	}
+	e.Forget()
 	_ = e.code.Close(context.Background()) // It cannot fail.
+	e.closed.Store(true)
+}
+
+// attached is an extension within one instance.
+type attached struct {
+	*extension
+	member api.Module
+}
+
+// dropClosedExtensions drops those that the guest cannot reach. The others are tried again next time.
+func (in *instance) dropClosedExtensions() {
+	if in.imports > 1 {
+		return // Only the outermost call's stack is known.
+	}
+	var running api.Function
+	if in.imports > 0 {
+		running = in.outermost
+	}
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.extensions = slices.DeleteFunc(in.extensions, func(a attached) bool {
+		dropped := a.closed.Load() && dropIfUnreachable(a.member, in.members[0], running)
+		in.members = slices.DeleteFunc(in.members, func(m api.Module) bool { return dropped && m == a.member })
+		return dropped
+	})
 }

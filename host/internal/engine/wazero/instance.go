@@ -31,7 +31,9 @@ type instance struct {
 	imports    int               // how many are running
 	cause      error             // why the import that is unwinding the guest does so
 	thrown     api.MutableGlobal // see wasm.ThrownGlobal; nil without exceptions
-	generation int               // counts the times that members were dropped, from 1
+	outermost  api.Function      // of the calls that are running, or else of the last ones
+	extensions []attached
+	generation int // counts the times that members were dropped, from 1
 
 	sampling
 	group.Group
@@ -99,7 +101,7 @@ func (in *instance) Unmake() {
 	for i := range in.memories {
 		in.memories[i].handle = nil
 	}
-	in.members = nil
+	in.members, in.extensions, in.outermost = nil, nil, nil
 	in.generation++
 }
 
