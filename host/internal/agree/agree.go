@@ -36,6 +36,9 @@ type Proposal struct {
 	// Order, if it is set, is called in each attempt once that has its groups to itself.
 	// The result tells their other processes what is proposed.
 	Order func() any
+	// Prepare, if it is set, runs in each attempt before any rank parks. The order has gone out by
+	// then, so all processes prepare at the same time.
+	Prepare func(context.Context) error
 	// Work runs once the ranks are parked. It may return an [*errs.BusyError] to be tried again.
 	Work func(context.Context, *Attempt) error
 	// Background marks a proposal that nobody waits for. It lets all others go first, says
@@ -62,6 +65,13 @@ func Run(ctx context.Context, p Proposal) error {
 		if p.Say != nil && time.Since(began) >= Patience && !said[why] && len(said) < mostReasons {
 			said[why] = true
 			p.Say(p.What + " is waiting" + why)
+		}
+	}
+	if prepare := p.Prepare; prepare != nil {
+		p.Prepare = func(ctx context.Context) error {
+			waited := time.Since(began)
+			defer func() { began = time.Now().Add(-waited) }() // To prepare is not to wait.
+			return prepare(ctx)
 		}
 	}
 	a := &Attempt{limit: Patience}
@@ -210,6 +220,11 @@ func (a *Attempt) lead(ctx context.Context) (err error) {
 
 // carryOut parks the ranks and does the work. The caller has locked the groups.
 func (a *Attempt) carryOut(ctx context.Context) error {
+	if prepare := a.proposal.Prepare; prepare != nil {
+		if err := prepare(ctx); err != nil {
+			return err
+		}
+	}
 	// No rank parks while another process is still preparing.
 	if _, err := a.Sum(0); err != nil {
 		return err

@@ -61,7 +61,9 @@ func (s *simulation) play(verb, name string, args []string, failures map[string]
 			job, votes := strings.CutPrefix(arg, "!")
 			jobs, parks = append(jobs, s.jobs[job]), append(parks, !votes)
 		}
-		s.propose(&proposal{name: name, failsIn: failures[name] - 1}, jobs, parks)
+		s.propose(&proposal{name: name, failsIn: failures[name] - 1, prepares: s.prepares}, jobs, parks)
+	case "prepare":
+		s.prepares = s.duration(name)
 	case "fail":
 		process, _ := strconv.Atoi(args[0])
 		failures[name] = process + 1
@@ -89,6 +91,8 @@ func (s *simulation) want(name string, args []string) {
 	}
 	p, got := s.proposals[name], "waiting"
 	switch {
+	case args[0] == "silence" && len(p.said) == 0:
+		return
 	case args[0] == "said":
 		got, args = strings.Join(p.said, "\n"), args[1:]
 	case p.err != nil:
@@ -131,6 +135,7 @@ func TestRandomSchedules(t *testing.T) {
 					}
 				}
 				p := &proposal{name: fmt.Sprint("proposal ", i), failsIn: max(-1, random.IntN(4*processes)-3*processes)}
+				p.prepares = time.Duration(i%3) * 100 * time.Millisecond
 				s.propose(p, jobs, parks)
 				if proposals = append(proposals, p); random.IntN(4) == 0 {
 					time.AfterFunc(time.Duration(random.IntN(1000))*time.Millisecond, p.cancel)

@@ -24,6 +24,8 @@ type barrier struct {
 	opened chan struct{}
 	parked int
 	since  time.Time // when the first rank parked
+	// delay is the longest that a rank has waited to hear the target.
+	delay time.Duration
 }
 
 // Rank is one rank's side of agreement. While no attempt waits, a point costs it one
@@ -51,8 +53,9 @@ func (r *Rank) Park(blocking func()) {
 	if !b.closed.Load() {
 		return
 	}
+	arrived := time.Now()
 	b.mu.Lock()
-	if !b.closed.Load() || r.Points() < b.target {
+	if b.delay = max(b.delay, time.Since(arrived)); !b.closed.Load() || r.Points() < b.target {
 		b.mu.Unlock()
 		return
 	}
@@ -94,7 +97,7 @@ func (b *barrier) tell() {
 func (b *barrier) close(pick func(reached uint64) uint64) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.opened = make(chan struct{})
+	b.opened, b.delay = make(chan struct{}), 0
 	b.closed.Store(true)
 	var reached uint64
 	for i := range b.ranks {
@@ -118,7 +121,7 @@ func (b *barrier) parkedFor() time.Duration {
 	if b.parked == 0 {
 		return 0
 	}
-	return time.Since(b.since)
+	return b.delay + time.Since(b.since)
 }
 
 func (b *barrier) count() Ballot {

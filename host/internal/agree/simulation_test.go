@@ -15,8 +15,9 @@ import (
 // simulation has jobs whose ranks only sleep and count, and proposals that check
 // that the ranks stand at one point.
 type simulation struct {
-	t       *testing.T
-	running sync.WaitGroup
+	t        *testing.T
+	running  sync.WaitGroup
+	prepares time.Duration // for the proposals to come
 
 	mu        sync.Mutex // guards all that follows, in jobs and proposals too
 	jobs      map[string]*job
@@ -49,10 +50,11 @@ type rank struct {
 }
 
 type proposal struct {
-	name    string
-	failsIn int // a process, or -1
-	cancel  context.CancelFunc
-	said    []string
+	name     string
+	failsIn  int           // a process, or -1
+	prepares time.Duration // in each process
+	cancel   context.CancelFunc
+	said     []string
 	// commits counts the processes that have got past the vote.
 	commits  int
 	returned bool
@@ -138,7 +140,9 @@ func (p *process) listen() {
 func (p *process) Invite(_ string, order any, park bool) error {
 	for _, other := range p.processes[1:] {
 		follow := func(run agree.Runner) error {
-			return run(p.ctx, agree.Proposal{Work: order.(*proposal).work(p.simulation, other.index, []*job{p.job}, []bool{park})})
+			return run(p.ctx, agree.Proposal{
+				Prepare: order.(*proposal).prepare(other.index), Work: order.(*proposal).work(p.simulation, other.index, []*job{p.job}, []bool{park}),
+			})
 		}
 		select {
 		case other.orders <- func() { _ = other.group.Follow(park, follow) }: // The leader has the outcome.
@@ -164,6 +168,15 @@ func (p *process) Gather(mine agree.Ballot) (all []agree.Ballot, _ error) {
 		}
 	}
 	return all, nil
+}
+
+func (p *proposal) prepare(process int) func(context.Context) error {
+	return func(context.Context) error {
+		if time.Sleep(p.prepares); p.prepares > 0 && process == p.failsIn {
+			return fmt.Errorf("%s cannot be prepared", p.name)
+		}
+		return nil
+	}
 }
 
 func (p *proposal) work(s *simulation, process int, jobs []*job, parks []bool) func(context.Context, *agree.Attempt) error {
@@ -194,7 +207,7 @@ func (s *simulation) propose(p *proposal, jobs []*job, parks []bool) {
 	s.locked(func() { s.proposals[p.name] = p })
 	s.running.Go(func() {
 		err := agree.Run(ctx, agree.Proposal{
-			What: p.name, Background: p.name == "background", Order: func() any { return p }, Work: p.work(s, 0, jobs, parks),
+			What: p.name, Background: p.name == "background", Order: func() any { return p }, Prepare: p.prepare(0), Work: p.work(s, 0, jobs, parks),
 			Say: func(message string) { s.locked(func() { p.said = append(p.said, message) }) },
 			Plan: func() (parts []agree.Part) {
 				for i, j := range jobs {
