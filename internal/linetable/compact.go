@@ -11,7 +11,8 @@ func Compact(module []byte, wanted func(file string) bool) []byte {
 	if err != nil || debug[".debug_line"] == nil {
 		return module
 	}
-	table := readDWARF(debug, len(codeOf(sections))).only(wanted)
+	size := len(codeOf(sections))
+	table := readDWARF(debug, size, allOf(size)).only(wanted)
 	if len(table.names) == 0 {
 		return withLines(sections, nil)
 	}

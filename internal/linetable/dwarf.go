@@ -1,9 +1,11 @@
 package linetable
 
 import (
+	"cmp"
 	"debug/dwarf"
 	"path"
 	"slices"
+	"sort"
 )
 
 // workPerByte bounds the rows, calls and ranges that DWARF may have for each byte of code.
@@ -20,6 +22,24 @@ type dwarfReader struct {
 	files     map[*dwarf.LineFile]uint32
 	functions map[dwarf.Offset]uint32 // the name of each abstract function
 	inlined   []inlinedCode           // a caller's comes before its callee's
+	wanted    []Function              // by offset
+}
+
+// Function is a part of the code section.
+type Function struct {
+	Offset, Size uint32
+	// Entry is where DWARF describes it, or 0. Without that, all of its source file has to be read.
+	Entry dwarf.Offset
+}
+
+func allOf(codeSize int) []Function { return []Function{{Size: uint32(codeSize)}} }
+
+// ReadFunctions is [Read] for a caller that asks only about those functions, and is quicker if they are few.
+func ReadFunctions(sections map[string][]byte, codeSize int, functions []Function) *Table {
+	if compact := sections[Section]; compact != nil {
+		return decode(compact, codeSize)
+	}
+	return readDWARF(sections, codeSize, slices.SortedFunc(slices.Values(functions), func(a, b Function) int { return cmp.Compare(a.Offset, b.Offset) }))
 }
 
 type inlinedCode struct {
@@ -27,9 +47,9 @@ type inlinedCode struct {
 	call     uint32
 }
 
-func readDWARF(sections map[string][]byte, codeSize int) *Table {
+func readDWARF(sections map[string][]byte, codeSize int, wanted []Function) *Table {
 	r := &dwarfReader{
-		codeSize: uint64(codeSize), budget: workPerByte * codeSize,
+		codeSize: uint64(codeSize), budget: workPerByte * codeSize, wanted: wanted,
 		files: make(map[*dwarf.LineFile]uint32), functions: make(map[dwarf.Offset]uint32),
 	}
 	r.readUnits(sections)
@@ -69,14 +89,39 @@ func (r *dwarfReader) readUnits(sections map[string][]byte) {
 	}
 	entries := r.data.Reader()
 	for unit, _ := entries.Next(); unit != nil && r.budget > 0; unit, _ = entries.Next() {
-		if unit.Tag != dwarf.TagCompileUnit || len(r.ranges(unit)) == 0 {
-			entries.SkipChildren()
-		} else if lines, _ := r.data.LineReader(unit); lines != nil {
-			r.folder, _ = unit.Val(dwarf.AttrCompDir).(string)
-			r.readRows(lines)
-			r.readCalls(entries, unit.Children, lines.Files())
+		if unit.Tag == dwarf.TagCompileUnit {
+			r.readUnit(unit)
+		}
+		entries.SkipChildren()
+	}
+}
+
+func (r *dwarfReader) readUnit(unit *dwarf.Entry) {
+	var roots []dwarf.Offset
+	for _, span := range r.ranges(unit) {
+		for _, f := range r.wantedIn(span[0], span[1]) {
+			roots = append(roots, f.Entry)
 		}
 	}
+	if len(roots) == 0 {
+		return
+	}
+	if slices.Contains(roots, 0) {
+		roots = []dwarf.Offset{unit.Offset}
+	}
+	if lines, _ := r.data.LineReader(unit); lines != nil {
+		r.folder, _ = unit.Val(dwarf.AttrCompDir).(string)
+		r.readRows(lines)
+		for _, root := range roots {
+			r.readCalls(root, lines.Files())
+		}
+	}
+}
+
+// wantedIn returns the wanted functions that have code in a range.
+func (r *dwarfReader) wantedIn(from, to uint64) []Function {
+	rest := r.wanted[sort.Search(len(r.wanted), func(i int) bool { return uint64(r.wanted[i].Offset)+uint64(r.wanted[i].Size) > from }):]
+	return rest[:sort.Search(len(rest), func(i int) bool { return uint64(rest[i].Offset) >= to })]
 }
 
 // ranges leaves out those of code that the linker has dropped, which begin at 0 or past the end.
@@ -93,7 +138,8 @@ func (r *dwarfReader) readRows(lines *dwarf.LineReader) {
 		if first {
 			dropped = line.Address == 0 || line.Address > r.codeSize
 		}
-		if dropped || line.Address > r.codeSize {
+		// The row that ends a function lies behind it.
+		if dropped || line.Address > r.codeSize || len(r.wantedIn(line.Address-1, line.Address+1)) == 0 {
 			continue
 		}
 		next := row{offset: uint32(line.Address)}
@@ -117,10 +163,12 @@ func (r *dwarfReader) file(f *dwarf.LineFile) uint32 {
 	return r.files[f]
 }
 
-// readCalls reads the entries of a unit, if it has any.
-func (r *dwarfReader) readCalls(entries *dwarf.Reader, hasAny bool, files []*dwarf.LineFile) {
+// readCalls reads the entries below that of a unit or a function.
+func (r *dwarfReader) readCalls(root dwarf.Offset, files []*dwarf.LineFile) {
 	var within []uint32 // the innermost call of each entry whose children are being read
-	if hasAny {
+	entries := r.data.Reader()
+	entries.Seek(root)
+	if e, _ := entries.Next(); e != nil && e.Children {
 		within = []uint32{0}
 	}
 	for len(within) > 0 && r.budget > 0 {

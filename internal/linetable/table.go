@@ -53,10 +53,7 @@ func Present(sections map[string][]byte) bool {
 // Read returns the table in a module's custom sections, which it does not keep. What is
 // damaged is left out. The size of the module's code bounds the work.
 func Read(sections map[string][]byte, codeSize int) *Table {
-	if compact := sections[Section]; compact != nil {
-		return decode(compact, codeSize)
-	}
-	return readDWARF(sections, codeSize)
+	return ReadFunctions(sections, codeSize, allOf(codeSize))
 }
 
 // At returns the positions of an offset in the code section, that of the innermost inlined
