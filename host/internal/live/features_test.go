@@ -88,7 +88,7 @@ int main(void) {
 		j.await(&j.out, "^token 40$")
 		j.refuse(edited[:len(edited)/2], "only partly written")
 		j.edit(last, "finished and work are in force")
-		<-j.ended
+		j.awaitEnd()
 		j.await(&j.out, "^rank 0 heard from 3$")
 	})
 }
@@ -127,12 +127,59 @@ int main(void) {
 	onEngines(t, first, 1, func(j *job) {
 		j.await(&j.out, "^1$")
 		j.ok(j.program.ReloadBytes(j.Context(), edited))
-		<-j.ended
+		j.awaitEnd()
 		trap, ok := errors.AsType[*host.TrapError](j.err)
 		if !ok || !slices.Equal(trap.Stack[:2], []string{"check", "main"}) ||
 			!strings.HasSuffix(trap.Lines[0], "trap.c:5") || !strings.HasSuffix(trap.Lines[1], "trap.c:8") {
 			j.Errorf("the job ended with %v", j.err)
 		}
 		j.err = nil
+	})
+}
+
+// No function of this edit is in the table, and its constructor computes for a while before it traps.
+func TestTrapInANewConstructorNamesItsLine(t *testing.T) {
+	t.Parallel()
+	files, build := livetest.Files{"late.cpp": `#include <cstdio>
+#include <unistd.h>
+// NEW
+int main() {
+    for (;; usleep(2000)) puts("runs");
+}`}, livetest.Folder(t)
+	first := build(files)
+	edited := build(files.Edited(t, "// NEW", "struct Late { Late() { for (volatile int i = 0; i < 200000000;) i = i + 1; __builtin_trap(); } } late;"))
+	onEngines(t, first, 1, func(j *job) {
+		j.await(&j.out, "^runs$")
+		j.ok(j.program.ReloadBytes(j.Context(), edited))
+		j.awaitEnd()
+		if trap, ok := errors.AsType[*host.TrapError](j.err); !ok || len(trap.Lines) == 0 || !strings.HasSuffix(trap.Lines[0], "late.cpp:3") {
+			j.Errorf("the job ended with %v", j.err)
+		}
+		j.err = nil
+	})
+}
+
+func TestGlobalWithoutDataIsConstructedOnce(t *testing.T) {
+	t.Parallel()
+	files, build := livetest.Files{"greet.cpp": `#include <cstdio>
+#include <unistd.h>
+struct Greeter { Greeter(const char *name) { printf("hello from %s\n", name); } };
+static Greeter old_one("old");
+// NEW
+int version() { return 1; }
+int main() {
+    for (;; usleep(2000)) printf("version %d\n", version());
+}`}, livetest.Folder(t)
+	first := build(files)
+	files = files.Edited(t, "// NEW", `static Greeter local("local"); Greeter global("global");`)
+	added, later := build(files), build(files.Edited(t, "return 1", "return 2"))
+	onEngines(t, first, 1, func(j *job) {
+		j.await(&j.out, "^version 1$")
+		j.edit(added, "new globals are constructed")
+		j.await(&j.out, "^hello from local\nhello from global$")
+		j.edit(later, "version is in force")
+		if j.await(&j.out, "^version 2$"); strings.Count(j.out.String(), "hello") != 3 {
+			j.Error("a constructor ran twice")
+		}
 	})
 }

@@ -84,6 +84,17 @@ func (j *job) finish() {
 	j.err = nil
 }
 
+func (j *job) awaitEnd() {
+	j.Helper()
+	select {
+	case <-j.ended:
+	case <-time.After(patience):
+		j.Fatalf("the job goes on after %s", j.log.String())
+	}
+}
+
+const patience = 2 * time.Minute
+
 // await waits for a match after the last one.
 func (j *job) await(in *transcript, pattern string) {
 	j.Helper()
@@ -97,7 +108,7 @@ func (j *job) await(in *transcript, pattern string) {
 		select {
 		case <-j.ended:
 		default:
-			if time.Since(began) < 2*time.Minute {
+			if time.Since(began) < patience {
 				continue
 			}
 		}

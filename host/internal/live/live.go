@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -32,6 +33,8 @@ type Session struct {
 	// prepared is an edit that may be proposed again.
 	prepared *edit
 	applied  []*edit
+	// release gives the heap back. To read and compile a build takes many times the memory that is kept of it.
+	release *time.Timer
 
 	mu    sync.Mutex // guards this block, and each rank's instance
 	ranks []*Rank
@@ -47,11 +50,16 @@ type edit struct {
 	module []byte
 	*patch.Patch
 	code engine.Extension
+	took time.Duration // to make both
 }
+
+// releaseDelay keeps a collection from delaying the ranks' switch, or an edit that follows at once.
+const releaseDelay = time.Second
 
 // NewSession returns the session for that many ranks, which start from the image's base.
 func NewSession(image *patch.Image, ranks int) *Session {
 	s := &Session{guest: image.Guest, ended: make(chan struct{}), image: image, size: ranks}
+	s.release = time.AfterFunc(releaseDelay, debug.FreeOSMemory)
 	go s.watchPoints()
 	return s
 }
@@ -61,6 +69,7 @@ func (s *Session) Close() {
 	close(s.ended)
 	s.editing.Lock()
 	defer s.editing.Unlock()
+	s.release.Stop()
 	for _, e := range append(s.applied, s.prepared) {
 		e.close()
 	}
@@ -111,18 +120,19 @@ func (s *Session) AtCollectives() bool {
 	return s.points > 0 && s.ticks-s.lastPoint < max(least, 2*s.lastPoint)
 }
 
-// Edit takes the job to another build of its program. It fills in the proposal's Work, and runs it.
+// Edit takes the job to another build of its program. It fills in the proposal's Prepare and Work, and runs it.
 // In the process that leads the job, it then waits until the ranks there have applied the patch.
 func (s *Session) Edit(ctx context.Context, module []byte, run agree.Runner, p agree.Proposal, leads bool) (*Report, error) {
 	s.editing.Lock()
 	defer s.editing.Unlock()
-	began := time.Now()
-	e, err := s.prepare(ctx, module)
-	if err != nil {
+	s.release.Stop()
+	defer s.release.Reset(releaseDelay)
+	if err := s.await(ctx, func() bool { return s.code != nil }, func() {}); err != nil {
 		return nil, err
 	}
-	report := &Report{edited: e.Edited, initial: e.Initial, constructors: e.Constructors, changesCode: e.code != nil, took: time.Since(began)}
-	p.Work = func(_ context.Context, a *agree.Attempt) error { return s.apply(a, e, report) }
+	report := new(Report)
+	p.Prepare = func(ctx context.Context) error { return s.prepare(ctx, module) }
+	p.Work = func(_ context.Context, a *agree.Attempt) error { return s.apply(a, s.prepared, report) }
 	if err := run(ctx, p); err != nil {
 		return nil, err
 	}
@@ -187,36 +197,32 @@ func (s *Session) tidy() {
 	})
 }
 
-// prepare does what it can while the ranks run.
-func (s *Session) prepare(ctx context.Context, module []byte) (e *edit, err error) {
+// prepare sets s.prepared, while the ranks run.
+func (s *Session) prepare(ctx context.Context, module []byte) (err error) {
 	select {
 	case <-s.ended:
-		return nil, ErrEnded
+		return ErrEnded
 	default:
 	}
 	if s.prepared != nil && bytes.Equal(s.prepared.module, module) {
-		return s.prepared, nil
+		return nil
 	}
+	began, e := time.Now(), &edit{module: module}
 	s.prepared.close()
-	s.prepared, e = nil, &edit{module: module}
+	s.prepared = nil
 	s.tidy()
-	if e.Patch, err = s.image.Diff(module); err != nil {
-		return nil, err
+	if e.Patch, err = s.image.Diff(module); err == nil && e.Module != nil {
+		e.code, err = s.code.Extend(ctx, e.Module)
 	}
-	if err := s.await(ctx, func() bool { return s.code != nil }, func() {}); err != nil {
-		return nil, err
+	if err == nil {
+		s.prepared, e.took = e, time.Since(began)
 	}
-	if e.Module != nil {
-		if e.code, err = s.code.Extend(ctx, e.Module); err != nil {
-			return nil, err
-		}
-	}
-	s.prepared = e
-	return e, nil
+	return err
 }
 
 // apply is the work of an attempt. Unless that has parked the ranks, they go on meanwhile.
 func (s *Session) apply(a *agree.Attempt, e *edit, report *Report) error {
+	*report = Report{edited: e.Edited, initial: e.Initial, constructors: e.Constructors, changesCode: e.code != nil, took: e.took}
 	s.mu.Lock()
 	ready := len(s.ranks) == s.size && !slices.ContainsFunc(s.ranks, func(r *Rank) bool { return !r.started })
 	settled, running := s.settled(), s.running()

@@ -24,11 +24,12 @@ type liveState struct {
 	// base is the last one that was made, and latest the last build that could be read.
 	base   atomic.Pointer[liveBase]
 	latest atomic.Pointer[[]byte]
+	// edited says that base was made from an earlier build.
+	edited atomic.Bool
 }
 
 type liveBase struct {
 	image *patch.Image
-	build *[]byte
 	wasm  string
 }
 
@@ -40,8 +41,9 @@ func (c *Component) toCompile(wasm []byte) ([]byte, error) {
 	image, base, err := patch.Start(wasm, imports.List())
 	if err == nil {
 		c.ranAsMain.Store(true)
-		c.live.base.Store(&liveBase{image, &wasm, string(base)})
+		c.live.base.Store(&liveBase{image, string(base)})
 		c.live.latest.Store(&wasm)
+		c.live.edited.Store(false)
 	}
 	return base, err
 }
@@ -56,8 +58,8 @@ func (c *Component) beginLive(ctx context.Context, spec *job.Spec) (end func(), 
 		if c.live.session.Load() != nil {
 			return errors.New("only one job at a time can run a program live")
 		}
-		if latest := c.live.latest.Load(); latest != c.live.base.Load().build {
-			if err := c.reload(ctx, c.m.jobs.Agree, source{wasm: *latest, began: time.Now()}); err != nil {
+		if c.live.edited.Load() {
+			if err := c.reload(ctx, c.m.jobs.Agree, source{wasm: *c.live.latest.Load(), began: time.Now()}); err != nil {
 				return err
 			}
 		}
@@ -91,6 +93,7 @@ func (c *Component) editLive(ctx context.Context, run agree.Runner, src source) 
 	report, err := session.Edit(ctx, wasm, run, jobs.ProposeEdit(c.def, session, wasm), jobs.Leads())
 	if !errors.Is(err, patch.ErrUnreadable) {
 		c.live.latest.Store(&wasm)
+		c.live.edited.Store(true)
 	}
 	if err == nil {
 		c.records.switched(true, catalog.Digest(wasm))

@@ -4,6 +4,7 @@
 package layout
 
 import (
+	"cmp"
 	"debug/dwarf"
 	"encoding/binary"
 	"fmt"
@@ -27,6 +28,8 @@ type Function struct {
 	File      string
 	Signature string
 	Params    []string
+	// Entry is the one that describes its code.
+	Entry dwarf.Offset
 }
 
 // Variable describes a global or a static.
@@ -130,11 +133,7 @@ func (u *unit) visit(n *node) {
 	switch n.Tag {
 	case dwarf.TagSubprogram:
 		if start, ok := n.Val(dwarf.AttrLowpc).(uint64); ok {
-			if origin := u.follow(n, dwarf.AttrAbstractOrigin); origin != nil {
-				u.addFunction(uint32(start), origin)
-			} else {
-				u.addFunction(uint32(start), n)
-			}
+			u.addFunction(uint32(start), n)
 		}
 	case dwarf.TagVariable:
 		if place, _ := n.Val(dwarf.AttrLocation).([]byte); len(place) == 1+addrSize && place[0] == opAddr && u.name(n) != "" {
@@ -148,8 +147,9 @@ func (u *unit) visit(n *node) {
 	}
 }
 
-func (u *unit) addFunction(start uint32, n *node) {
-	f := Function{File: u.file, Signature: u.signature(n)}
+func (u *unit) addFunction(start uint32, code *node) {
+	n := cmp.Or(u.follow(code, dwarf.AttrAbstractOrigin), code)
+	f := Function{File: u.file, Signature: u.signature(n), Entry: code.Offset}
 	for _, child := range n.children {
 		if child.Tag == dwarf.TagFormalParameter {
 			f.Params = append(f.Params, u.name(child))

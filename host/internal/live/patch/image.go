@@ -41,7 +41,7 @@ type Image struct {
 	addresses map[string]uint32
 	variables map[string]variable
 	slots     map[string]slot
-	// constructed has the keys of the constructors that have run.
+	// constructed has the keys of the constructors that have run, or the names of those of variables.
 	constructed map[string]bool
 	// copies has the editable functions of the base and of the patches that may still run, by the
 	// number that each puts on the stack.
@@ -142,6 +142,7 @@ func Start(module []byte, offered []engine.Import) (*Image, []byte, error) {
 	for _, f := range p.constructors() {
 		im.constructed[f.key] = true
 	}
+	im.noteVariablesConstructed(p)
 	base, err := newWriter(im, p).writeBase(offered)
 	return im, base, err
 }
@@ -157,7 +158,7 @@ func (im *Image) successor() *Image {
 // Without returns the image without the patches whose code can never run again, given the
 // functions that are running, and reports by its number whether a patch is left.
 func (im *Image) Without(running []uint32) (_ *Image, needed func(patch int) bool) {
-	used := map[int]bool{0: true}
+	used := map[int]bool{0: true, im.patches: true} // The last one's constructors may be running.
 	for _, s := range im.slots {
 		used[s.patch] = true
 	}

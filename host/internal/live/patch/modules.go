@@ -62,12 +62,14 @@ func (w *writer) tableType() []byte {
 func (w *writer) debugSections() []wasmfile.Section {
 	const functionNames = 1
 	var names vector
+	var functions []linetable.Function
 	for _, f := range w.defined {
+		functions = append(functions, linetable.Function{Offset: f.Place, Size: uint32(len(f.Bytes)), Entry: f.debug.Entry})
 		names.add(number(w.index[f]), wasmfile.AppendSized(nil, sourceSymbol(f.Name)))
 	}
 	return []wasmfile.Section{
 		{Name: "name", Content: wasmfile.AppendSized([]byte{functionNames}, names.bytes())},
-		{Name: linetable.Section, Content: w.p.lines().Moved(w.moves)},
+		{Name: linetable.Section, Content: linetable.ReadFunctions(w.p.debug, len(w.p.Section(wasmfile.Code, "")), functions).Moved(w.moves)},
 	}
 }
 

@@ -194,11 +194,22 @@ func (im *Image) newConstructors(p *program) (all []*symbol) {
 	}
 	for _, f := range p.funcs {
 		variable, constructs := strings.CutPrefix(f.Name, liveabi.Init)
-		if _, exists := im.variables[variable]; constructs && !exists && p.byKey[variable] != nil {
+		// The linker drops a variable that is only there for what its constructor does.
+		unused := variable != "" && !strings.HasSuffix(variable, ".") && !im.constructed[f.Name]
+		if _, exists := im.variables[variable]; constructs && !exists && (p.byKey[variable] != nil || unused) {
 			all = append(all, f)
 		}
 	}
+	im.noteVariablesConstructed(p)
 	return all
+}
+
+func (im *Image) noteVariablesConstructed(p *program) {
+	for name := range p.sources {
+		if strings.HasPrefix(name.symbol, liveabi.Init) {
+			im.constructed[strings.Clone(name.symbol)] = true
+		}
+	}
 }
 
 // Check takes the numbers of the functions that are running. It returns those of Edited whose old

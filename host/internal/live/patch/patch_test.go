@@ -133,7 +133,7 @@ func TestEditsTakeRoomOnlyForWhatIsNew(t *testing.T) {
 			t.Fatalf("got a patch of %d bytes, and the error %v", len(p.Module), err)
 		}
 		var needed func(int) bool
-		if im, needed = p.Next.Without(inMain(im)); needed(p.Number-1) && i > 0 || needed(p.Number) != (i%2 == 0) {
+		if im, needed = p.Next.Without(inMain(im)); needed(p.Number-1) && i > 0 || !needed(p.Number) {
 			t.Fatalf("after edit %d, the wrong patches are kept", i)
 		}
 	}

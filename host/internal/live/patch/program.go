@@ -8,7 +8,6 @@ import (
 	"hash/fnv"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/wrun-dev/wrun/host/internal/errs"
 	"github.com/wrun-dev/wrun/host/internal/live/layout"
@@ -29,7 +28,7 @@ var errNotLive = errors.New(`it was not built for --live: give wrun its C or C++
 type program struct {
 	*linked.Module
 	layout  *layout.Info
-	lines   func() *linetable.Table
+	debug   map[string][]byte // the custom sections
 	sources sources
 	lambdas lambdas
 	// funcs is by index, and symbols has those and the data.
@@ -66,9 +65,7 @@ func readProgram(file []byte, aliases map[string]string) (*program, error) {
 	for _, s := range m.Sections {
 		debug[s.Name] = s.Content
 	}
-	p := &program{Module: m, of: map[*linked.Symbol]*symbol{}, byKey: map[string]*symbol{}}
-	p.lines = sync.OnceValue(func() *linetable.Table { return linetable.Read(debug, len(m.Section(wasmfile.Code, ""))) })
-	go p.lines()
+	p := &program{Module: m, debug: debug, of: map[*linked.Symbol]*symbol{}, byKey: map[string]*symbol{}}
 	if p.layout, err = layout.Read(debug); err != nil {
 		return nil, err
 	}
