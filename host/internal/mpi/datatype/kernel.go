@@ -23,6 +23,9 @@ func view[T number](p []byte) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(p))), uintptr(len(p))/unsafe.Sizeof(*new(T)))
 }
 
+// first views the start of p, which has room for a T.
+func first[T number](p []byte) *T { return (*T)(unsafe.Pointer(&p[0])) }
+
 func views[T number](dst, a, b []byte) (d, x, y []T) {
 	d = view[T](dst)
 	return d, view[T](a)[:len(d)], view[T](b)[:len(d)]
@@ -107,12 +110,12 @@ func locate[V, I scalar](largest bool) Kernel {
 	size := at + int(unsafe.Sizeof(*new(I)))
 	return func(dst, a, b []byte) {
 		for i := 0; i+size <= len(dst); i += size {
-			x, y := a[i:i+size], b[i:i+size]
-			u, v := view[V](x)[0], view[V](y)[0]
-			if u == v && view[I](y[at:])[0] < view[I](x[at:])[0] || largest && v > u || !largest && v < u {
-				x = y
+			x, y, d := a[i:i+size], b[i:i+size], dst[i:i+size]
+			u, v, p, q := *first[V](x), *first[V](y), *first[I](x[at:]), *first[I](y[at:])
+			if u == v && q < p || largest && v > u || !largest && v < u {
+				u, p = v, q
 			}
-			copy(dst[i:i+size], x)
+			*first[V](d), *first[I](d[at:]) = u, p
 		}
 	}
 }

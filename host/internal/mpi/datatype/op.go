@@ -105,21 +105,19 @@ var kernels = func() (all [EndID - Null]*opTable) {
 		if t != nil {
 			all[i] = new(opTable)
 			all[i].fill(t)
+			all[i].vectorize(t)
 		}
 	}
 	return all
 }()
 
 func (k *opTable) fill(t *Type) {
-	single, double := floatSums()
 	switch c, size := t.class, t.Size(); {
 	case c == classText || t.align == 16:
 	case c == classFloat && size == 4:
 		ordered[float32](k)
-		k.set(Sum, single)
 	case c == classFloat:
 		ordered[float64](k)
-		k.set(Sum, double)
 	case c == classComplex && size == 8:
 		arithmetic[complex64](k)
 	case c == classComplex:

@@ -5,4 +5,4 @@ package datatype
 // Move is copy for data that another core may read next.
 func Move(dst, src []byte) { copy(dst, src) }
 
-func floatSums() (single, double Kernel) { return sum[float32], sum[float64] }
+func (*opTable) vectorize(*Type) {}
