@@ -4,11 +4,12 @@ package collective
 // from buffer to buffer. A block goes to the processes that need it. A broadcast is a
 // scatter of segments and then an allgather. A reduction is a reduce-scatter and then an
 // allgather: each process reduces one segment of all subtrees, in the order of the one tree.
-// So with one subtree in each process, none sends more than twice the vector.
+// So with one subtree in each process, none sends more than twice the vector. A scan is alike.
 
 import (
 	"errors"
 	"math/bits"
+	"slices"
 	"sync/atomic"
 
 	"github.com/wrun-dev/wrun/abi"
@@ -59,7 +60,9 @@ func (o *operation) startBulk(incoming []record) {
 		}
 	}
 	o.mu.Unlock()
-	if o.shape.reduces {
+	if o.shape.scans {
+		b.planScan()
+	} else if o.shape.reduces {
 		b.planReduction()
 	}
 	for _, r := range o.outgoing {
@@ -129,12 +132,47 @@ func (b *bulk) planBlock(from, to int, data []byte) {
 	}
 }
 
-func (b *bulk) planReduction() {
-	o, size, unit := b.operation, b.signature.size, b.signature.unit
-	segment := func(data []byte, process int) []byte {
-		count, n := size/unit, int64(len(o.Processes))
-		return data[count*int64(process)/n*unit : count*int64(process+1)/n*unit]
+// segment returns the part of a vector that a process combines.
+func (b *bulk) segment(data []byte, process int) []byte {
+	unit, n := b.signature.unit, int64(len(b.Processes))
+	count := b.signature.size / unit
+	return data[count*int64(process)/n*unit : count*int64(process+1)/n*unit]
+}
+
+// planScan has each process scan one segment of all operands. Then each run of neighbouring
+// members in one process gets the result of the member before it, from which it goes on alone.
+func (b *bulk) planScan() {
+	o := b.operation
+	o.collectOperands()
+	local, mine := slices.Clone(o.operands), make([][]byte, len(o.Members))
+	length := len(b.segment(local[0].data, o.Here))
+	o.operands = o.operands[:0]
+	for member := range o.Members {
+		place, next := o.Members[member].Place, o.Members[min(member+1, len(mine)-1)].Place
+		if next != place && next == o.Here {
+			before := o.scratch.Get(int(o.signature.size))
+			mine[member], o.operands = b.segment(before, o.Here), append(o.operands, node{first: member, data: before})
+			o.others(func(process int) { b.add(1, process, member, b.segment(before, process), false) })
+		} else if mine[member] = o.scratch.Get(length); next != place {
+			b.add(1, next, member, mine[member], true)
+		}
+		if place != o.Here {
+			b.add(0, place, member, mine[member], false)
+			continue
+		}
+		copy(mine[member], b.segment(local[0].data, o.Here))
+		o.others(func(process int) { b.add(0, process, member, b.segment(local[0].data, process), true) })
+		o.operands, local = append(o.operands, local[0]), local[1:]
 	}
+	b.between = func() {
+		for member := 1; member < len(mine); member++ {
+			o.kernel(mine[member], mine[member-1], mine[member])
+		}
+	}
+}
+
+func (b *bulk) planReduction() {
+	o, size, unit, segment := b.operation, b.signature.size, b.signature.unit, b.segment
 	wants := func(process int) bool {
 		return o.signature.root == unknown || o.Members[o.signature.root].Place == process
 	}

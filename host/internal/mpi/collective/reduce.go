@@ -197,7 +197,8 @@ func (o *operation) scan(r *reducer, from, to int64) {
 	// Two chunks take turns, since a result may overwrite the operand of the same rank.
 	before, after := r.chunk(0, to-from), r.chunk(1, to-from)
 	for i, operand := range o.operands {
-		if i == 0 {
+		// After a bulk transfer, what stands for a member of another process is its result.
+		if i == 0 || o.path == Bulk && o.calls[operand.first] == nil {
 			copy(after, operand.data[from:to])
 		} else {
 			o.kernel(after, before, operand.data[from:to])

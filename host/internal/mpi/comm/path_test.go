@@ -41,6 +41,8 @@ func TestEachCollectiveTakesItsPath(t *testing.T) {
 		{spread, trial{kind: abi.CollBcast, count: 1, blocking: true}, collective.Ahead, false},
 		{spread, trial{kind: abi.CollAllreduce, count: 16_001, blocking: true, inPlace: true}, collective.Bulk, false},
 		{spread, trial{kind: abi.CollReduce, root: 4, count: 16_001, strided: true}, collective.Bulk, false},
+		{spread, trial{kind: abi.CollScan, count: 16_001, inPlace: true}, collective.Bulk, false},
+		{spread, trial{kind: abi.CollExscan, count: 16_001, blocking: true, strided: true}, collective.Bulk, false},
 		{spread, trial{kind: abi.CollBcast, root: 2, count: 16_001, blocking: true}, collective.Bulk, false},
 		{spread, trial{kind: abi.CollAlltoallv, count: 16_001, inPlace: true}, collective.Bulk, false},
 		{spread, trial{kind: abi.CollAllgather, count: 16_001, strided: true}, collective.Bulk, false},
@@ -175,6 +177,7 @@ func TestTrafficBetweenProcesses(t *testing.T) {
 			{trial{kind: abi.CollAllreduce, count: small}, rounds, 3 * rounds * small},
 			{trial{kind: abi.CollBcast, count: small}, rounds, rounds * small},
 			{trial{kind: abi.CollAllreduce, count: large}, rounds + 2*(p-1), 2 * large},
+			{trial{kind: abi.CollScan, count: large}, rounds + 2*(p-1), 2 * large},
 			{trial{kind: abi.CollBcast, count: large}, rounds + p - 1, large + 8*p},
 			{trial{kind: abi.CollAllgather, count: large/int(rounds) + 1}, rounds + p - 1, (p-1)*(large/rounds+1) + 2*p},
 		} {
