@@ -123,9 +123,9 @@ func (s *Set) Unknown() []Unknown {
 // owner whose one param bears its name is a framework, and the keys under that
 // belong to members, which may not be loaded.
 func (s *Set) hasOwnerOf(k string) bool {
-	for name, o := range s.owners {
+	for _, o := range s.owners {
 		framework := len(o.Specs) == 1 && o.Specs[0].Name == ""
-		if !framework && strings.HasPrefix(k, key(name)+".") {
+		if !framework && strings.HasPrefix(k, o.prefix) {
 			return true
 		}
 	}

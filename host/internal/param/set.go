@@ -34,6 +34,7 @@ type Group struct {
 // owner is a Group with what can change while its values do not.
 type owner struct {
 	*Group
+	prefix   string // of the keys that lie under its name
 	keys     []string
 	sources  []string
 	defaults []Value
@@ -189,6 +190,7 @@ func (s *Set) without(name string) *Set {
 // resolve finds the value in force for each of an owner's params.
 func (s *Set) resolve(name string, specs []Spec, keys []string) (*owner, error) {
 	o := &owner{
+		prefix:   key(name) + ".",
 		Group:    &Group{Owner: name, Specs: specs, Values: make([]Value, len(specs))},
 		keys:     keys,
 		sources:  make([]string, len(specs)),
