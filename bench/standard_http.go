@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"strings"
 
 	"github.com/bytecodealliance/wasmtime-go/v48"
 	"github.com/samyfodil/wazy"
@@ -17,12 +18,27 @@ func init() {
 	add(Case{Name: "standard/http", Prepare: smallHandler, Rows: []Row{
 		{Name: "small handler", Target: Faster(2)}, {Name: "the same, wazy also fresh"},
 	}})
+	add(Case{Name: "standard/http/growing", Prepare: growingHandler, Rows: []Row{{Name: "small handler"}, {Name: "the same, wazy also fresh"}}})
 }
 
-// smallHandler times ServeHTTP. Wrun always gives a request a fresh instance. Wazy uses one for all
-// requests in the first row, and in the second makes one for each, from its cache of compiled code.
 func smallHandler(b *Bench) []Side {
-	ctx, wasm := b.deadline(), must(wasmtime.Wat2Wasm(string(must(os.ReadFile("testdata/hello.wat")))))
+	return timeHandler(b, string(must(os.ReadFile("testdata/hello.wat"))))
+}
+
+// growingHandler has the memory of a Rust guest: a stack of 1 MiB, and a heap that the first allocation asks for.
+func growingHandler(b *Bench) []Side {
+	return timeHandler(b, strings.NewReplacer(
+		`(memory (export "memory") 1)`, `(memory (export "memory") 17)`,
+		`(global $next (mut i32) (i32.const 4096))`, `(global $next (mut i32) (i32.const 0x110000))`,
+		`(global.set $next (i32.const 4096))`, `(global.set $next (i32.const 0x110000))`,
+		`(param $size i32) (result i32)`, `(param $size i32) (result i32) (if (i32.eq (memory.size) (i32.const 17)) (then (drop (memory.grow (i32.const 1)))))`,
+	).Replace(string(must(os.ReadFile("testdata/hello.wat")))))
+}
+
+// timeHandler times ServeHTTP. Wrun always gives a request a fresh instance. Wazy uses one for all
+// requests in the first row, and in the second makes one for each, from its cache of compiled code.
+func timeHandler(b *Bench, wat string) []Side {
+	ctx, wasm := b.deadline(), must(wasmtime.Wat2Wasm(wat))
 	peer := wazy.NewRuntime(ctx)
 	b.Cleanup(func() { _ = peer.Close(ctx) })
 	r, w := httptest.NewRequestWithContext(ctx, "GET", "/hello", nil), &response{header: http.Header{}}

@@ -2,8 +2,11 @@ package vmem
 
 import (
 	"bytes"
+	"errors"
 	"os"
+	"runtime/debug"
 	"testing"
+	"unsafe"
 
 	"pgregory.net/rapid"
 )
@@ -30,7 +33,7 @@ func TestSnapshotRestoresContentsAndSize(t *testing.T) {
 			at, value := rapid.IntRange(0, len(model)-1).Draw(t, "at"), byte(step)
 			switch rapid.IntRange(0, 6).Draw(t, "step") {
 			case 0:
-				more := min(rapid.SampledFrom([]int{unit, 16 * unit}).Draw(t, "growth"), 40*unit-len(model))
+				more := min(rapid.SampledFrom([]int{unit, 16 * unit, 20 * unit}).Draw(t, "growth"), 40*unit-len(model))
 				model = append(model, make([]byte, more)...)
 				err = r.Grow(uint64(len(model)))
 			case 1: // more separate pages than one scan lists
@@ -59,4 +62,37 @@ func TestSnapshotRestoresContentsAndSize(t *testing.T) {
 			t.Fatal("the region differs from the model")
 		}
 	})
+}
+
+func TestRestoreLeavesNothingOfGrowth(t *testing.T) {
+	for _, size := range []uint64{unit, 17 * unit} {
+		r, err := newRegion(span, size)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer r.free()
+		var s Snapshot
+		defer s.Free()
+		r.Bytes()[block] = 1
+		want := append(bytes.Clone(r.Bytes()), make([]byte, 2*maxRetained)...)
+		err = s.Take(r)
+		for round, more := range []uint64{0, unit, unit, 0, 2 * maxRetained, maxRetained, unit, 2 * maxRetained, unit} {
+			if err = errors.Join(err, r.Grow(size+more)); err != nil || !bytes.Equal(r.Bytes(), want[:size+more]) {
+				t.Fatalf("round %d finds what an earlier one wrote, or %v", round, err)
+			}
+			for at := round; at < len(r.Bytes()); at += block {
+				r.Bytes()[at] = 0xff
+			}
+			if err = s.Restore(r); r.Size != size || !faults(unsafe.Add(r.Base, size)) {
+				t.Fatalf("after round %d the growth is still usable", round)
+			}
+		}
+	}
+}
+
+func faults(p unsafe.Pointer) (faulted bool) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() { faulted = recover() != nil }()
+	*(*byte)(p) = 0
+	return false
 }

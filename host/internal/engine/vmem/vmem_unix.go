@@ -158,6 +158,26 @@ func (r *Region) decommit(size uint64) error {
 	return err
 }
 
+// retainable is how many bytes retract may be given.
+func (r *Region) retainable() uint64 {
+	if !r.Reserved {
+		return 0
+	}
+	return maxRetained
+}
+
+// retract is Shrink for pages that hold only zeros. They stay resident, and stay tracked.
+func (r *Region) retract(size uint64) error {
+	if size == r.Size {
+		return nil
+	}
+	if err := unix.Mprotect(r.Bytes()[size:], unix.PROT_NONE); err != nil {
+		return err
+	}
+	r.Size, r.Guard = size, min(r.Guard, size)
+	return nil
+}
+
 // OpenTail makes the tail readable, and its second half writable.
 func (r *Region) OpenTail() error {
 	if r.tailOpen {

@@ -27,6 +27,10 @@ func (r *Region) decommit(size uint64) error {
 	return windows.VirtualFree(uintptr(r.Base)+uintptr(size), uintptr(r.Size-size), windows.MEM_DECOMMIT)
 }
 
+func (*Region) retainable() uint64 { return 0 }
+
+func (r *Region) retract(size uint64) error { return r.Shrink(size) }
+
 func (r *Region) free() {
 	_ = windows.VirtualFree(uintptr(r.Base), 0, windows.MEM_RELEASE) // fails only for bad arguments
 }
