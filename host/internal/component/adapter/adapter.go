@@ -104,7 +104,7 @@ func Add(g *engine.Graph, direct bool, memory engine.Ref, realloc *engine.Ref, f
 			posts[i] = a.use(*f.PostReturn, engine.Signature{Params: f.Type.Lifted().Results})
 		}
 	}
-	if a.defineCopies(); realloc != nil {
+	if a.definePut(); realloc != nil {
 		a.definePlace()
 	}
 	a.defineFetch()
@@ -129,7 +129,7 @@ type adapterModule struct {
 	direct bool
 	window window
 	// These are functions.
-	realloc, put, get, place, fetch int
+	realloc, put, place, fetch int
 }
 
 func (a *adapterModule) useMemory(ref engine.Ref) {
@@ -188,7 +188,7 @@ func (a *adapterModule) defineFetch() {
 	c.end(address, n).i64(word).op(op.I64Add).get(limit).op(op.I64GtU).i32(MaxCopied(a.direct)).get(n).op(op.I32LtU, op.I32Or).then(giveUp)
 	c.get(offset).then(func() { a.read(c.i32(0).get(result)).access(op.I64Store, FetchedResult) })
 	c.get(offset).i32(Bytes).access(op.I32Store, FetchedResult).get(offset).get(n).access(op.I32Store, FetchedResult+4)
-	c.i32(Bytes).get(address).get(n).call(a.get)
+	a.copyToStage(c.i32(Bytes).get(address).get(n).set(copyLength).set(copyFrom).set(copyTo))
 	a.fetch = a.define("", signature([]engine.ValueType{i32, i32}, i32), []engine.ValueType{i32, i32, i64, i64}, c.i32(1))
 }
 

@@ -8,7 +8,7 @@ import (
 // The memories of a module that has both.
 const stageMemory, guestMemory = 0, 1
 
-// copyType is that of put and get, which take an address to copy to, one to copy from, and a length.
+// copyType is that of put. A copy has the address to copy to, the one to copy from, and the length in its first locals.
 var copyType = signature([]engine.ValueType{i32, i32, i32})
 
 const copyTo, copyFrom, copyLength = 0, 1, 2
@@ -29,14 +29,12 @@ func (a *adapterModule) read(c *code) *code {
 	return c.call(a.window.read)
 }
 
-// defineCopies defines put, which copies to the guest and traps unless all of it is in memory,
-// and get, which copies to the stage, and may read and write up to a word more.
-func (a *adapterModule) defineCopies() {
-	put, get := new(code), new(code)
+// definePut defines the function that copies to the guest, and traps unless all of it is in memory.
+func (a *adapterModule) definePut() {
+	put := new(code)
 	a.limit(put.end(copyTo, copyLength)).op(op.I64GtU).then(func() { put.op(op.Unreachable) })
 	if a.direct {
 		put.copyDirectly(guestMemory, stageMemory)
-		get.copyDirectly(stageMemory, guestMemory)
 	} else {
 		put.copyBy(chunk, func() {
 			put.get(copyTo).get(copyLength)
@@ -45,9 +43,17 @@ func (a *adapterModule) defineCopies() {
 			}
 			put.call(a.window.write)
 		})
-		get.copyBy(word, func() { a.read(get.get(copyTo).get(copyFrom)).access(op.I64Store, 0) })
 	}
-	a.put, a.get = a.define("", copyType, nil, put), a.define("", copyType, nil, get)
+	a.put = a.define("", copyType, nil, put)
+}
+
+// copyToStage writes the copy the other way, which may read and write up to a word more.
+func (a *adapterModule) copyToStage(c *code) {
+	if a.direct {
+		c.copyDirectly(stageMemory, guestMemory)
+	} else {
+		c.copyBy(word, func() { a.read(c.get(copyTo).get(copyFrom)).access(op.I64Store, 0) })
+	}
 }
 
 // copyBy runs step for each size bytes, of which the last may be fewer.
@@ -58,23 +64,33 @@ func (c *code) copyBy(size int, step func()) {
 	})
 }
 
-// shortCopy is the length from which memory.copy is worth its call of the engine's library.
-const shortCopy = 64
+const (
+	// shortCopy is the length from which memory.copy is worth its call of the engine's library.
+	shortCopy = 64
+	// longCopy is the most that one memory.copy is given. For a little more glibc takes REP MOVSB,
+	// which on some processors is ten times as slow for some addresses.
+	longCopy = 2048
+)
 
 // copyDirectly copies short data in pieces that do not overlap, so that the processor can
 // pass a store straight on to the load that follows.
 func (c *code) copyDirectly(to, from int) {
+	memoryCopy := []byte{op.PrefixMisc, op.MiscMemoryCopy, byte(to), byte(from)}
 	c.get(copyLength).i32(shortCopy).op(op.I32GeU).then(func() {
-		c.get(copyTo).get(copyFrom).get(copyLength).op(op.PrefixMisc, op.MiscMemoryCopy, byte(to), byte(from), op.Return)
-	})
-	for size := shortCopy / 2; size > 0; size /= 2 {
-		c.get(copyLength).i32(size).op(op.I32And).then(func() {
-			for offset := 0; offset < size; offset += word {
-				c.get(copyTo).get(copyFrom).accessIn(from, loadAs64[min(size, word)], offset).accessIn(to, store64As[min(size, word)], offset)
-			}
-			c.increase(copyTo, size).increase(copyFrom, size)
+		c.while(func() { c.get(copyLength).i32(longCopy).op(op.I32GtS) }, func() {
+			c.get(copyTo).get(copyFrom).i32(longCopy).op(memoryCopy...)
+			c.increase(copyTo, longCopy).increase(copyFrom, longCopy).increase(copyLength, -longCopy)
 		})
-	}
+		c.get(copyTo).get(copyFrom).get(copyLength).op(memoryCopy...).op(op.Else)
+		for size := shortCopy / 2; size > 0; size /= 2 {
+			c.get(copyLength).i32(size).op(op.I32And).then(func() {
+				for offset := 0; offset < size; offset += word {
+					c.get(copyTo).get(copyFrom).accessIn(from, loadAs64[min(size, word)], offset).accessIn(to, store64As[min(size, word)], offset)
+				}
+				c.increase(copyTo, size).increase(copyFrom, size)
+			})
+		}
+	})
 }
 
 // window has the functions of the module that stands in for the guest's memory, as the adapters import them.
