@@ -40,7 +40,30 @@ func Bind[In, Out any](f *Func) (func(context.Context, In) (Out, error), error) 
 	case provided:
 		return func(ctx context.Context, in In) (Out, error) { return CallJSON[Out](ctx, f, in) }, nil
 	}
-	return b.call, nil
+	return func(ctx context.Context, args In) (out Out, err error) { // A method would be one more call.
+		err = b.f.Do(ctx, func(in guest.Instance, target *guest.Func) (err error) {
+			m := b.latest.Load()
+			if m == nil || m.target != target {
+				if m, err = matchTypes[In, Out](target); err != nil {
+					return b.explain(err)
+				}
+				b.latest.Store(m)
+			}
+			if m.binding == nil {
+				out, err = callWithJSON[Out](in, target, args)
+			} else {
+				out, err = m.binding.Call(in.(guest.Typed).Component(), target.Export, args)
+			}
+			if err != nil {
+				return b.explain(guest.AsFailure(err))
+			}
+			return nil
+		})
+		if err != nil {
+			return *new(Out), err
+		}
+		return out, nil
+	}, nil
 }
 
 type bound[In, Out any] struct {
@@ -62,31 +85,6 @@ func matchTypes[In, Out any](target *guest.Func) (m *matched[In, Out], err error
 		return nil, fmt.Errorf("it is %s: %w", target.Export.Type, err)
 	}
 	return m, nil
-}
-
-func (b *bound[In, Out]) call(ctx context.Context, args In) (out Out, err error) {
-	err = b.f.Do(ctx, func(in guest.Instance, target *guest.Func) (err error) {
-		m := b.latest.Load()
-		if m == nil || m.target != target {
-			if m, err = matchTypes[In, Out](target); err != nil {
-				return b.explain(err)
-			}
-			b.latest.Store(m)
-		}
-		if m.binding == nil {
-			out, err = callWithJSON[Out](in, target, args)
-		} else {
-			out, err = m.binding.Call(in.(guest.Typed).Component(), target.Export, args)
-		}
-		if err != nil {
-			return b.explain(guest.AsFailure(err))
-		}
-		return nil
-	})
-	if err != nil {
-		return *new(Out), err
-	}
-	return out, nil
 }
 
 func callWithJSON[Out any](in guest.Instance, target *guest.Func, args any) (out Out, err error) {

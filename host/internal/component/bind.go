@@ -80,14 +80,13 @@ func (v *values[In, Out]) TakeResult(r *canon.Reader, src []byte) (err error) {
 func (b *Binding[In, Out]) Call(in *Instance, e *Export, args In) (out Out, err error) {
 	if b.plain {
 		text := *(*string)(unsafe.Pointer(&args)) // A slice begins as a string does.
-		if input := unsafe.Slice(unsafe.StringData(text), len(text)); in.passes(e, input) {
-			err = in.pass(e, input, func(r *canon.Reader, reply []byte) {
-				if b.text {
-					*(*string)(unsafe.Pointer(&out)) = r.Keep(reply)
-				} else {
-					*(*[]byte)(unsafe.Pointer(&out)) = canon.Clone(reply)
-				}
-			})
+		to := reply{isString: b.text}
+		if passed, err := in.pass(e, unsafe.Slice(unsafe.StringData(text), len(text)), &to); passed {
+			if b.text {
+				*(*string)(unsafe.Pointer(&out)) = unsafe.String(unsafe.SliceData(to.data), len(to.data))
+			} else {
+				*(*[]byte)(unsafe.Pointer(&out)) = to.data
+			}
 			return out, err
 		}
 	}
@@ -118,9 +117,9 @@ func (b *Binding[In, Out]) Serve(c *Call, run func(In) (Out, error)) error {
 
 // CallBytes is Call with plain bytes, as [canon.Image.PutInput] reads them. It appends the result to dst.
 func (in *Instance) CallBytes(e *Export, dst, input []byte) ([]byte, error) {
-	if in.passes(e, input) {
-		err := in.pass(e, input, func(_ *canon.Reader, reply []byte) { dst = append(dst, reply...) })
-		return dst, err
+	to := reply{data: dst}
+	if passed, err := in.pass(e, input, &to); passed {
+		return to.data, err
 	}
 	in.bytes = byteExchange{e.Type, input, dst}
 	err := in.Call(e, &in.bytes)

@@ -70,7 +70,7 @@ func (x *crossing) invoke(f *lifted, entered []int, adapted int, exchange Exchan
 	in.leave(entered)
 	if outcome != nil {
 		for _, e := range x.taken {
-			if err := in.destroy(e, nil); err != nil {
+			if err := in.destroy(&e, nil); err != nil {
 				return asTrap(err)
 			}
 		}
@@ -104,14 +104,19 @@ func (x *crossing) runAdapter(adapted, first, end int) (adapter.Progress, error)
 	stage := x.in.stage
 	x.stack[0], x.stack[1] = uint64(first), uint64(end)
 	if err := x.in.coreFunc(adapted).Call(x.stack[:]); err != nil {
-		if trap := err.(*engine.Trap); trap.Cause == nil && stage[adapter.Phase] == adapter.Copying { //nolint:errorlint // It is never wrapped.
-			return 0, canon.Fault("realloc returned a pointer that is not aligned, or not in memory")
-		}
-		return 0, err
+		return 0, x.in.explainAdapter(err)
 	}
 	progress := adapter.Progress(uint32(x.stack[0]))
 	x.stack[0] = binary.LittleEndian.Uint64(stage[adapter.CoreResult:])
 	return progress, nil
+}
+
+// explainAdapter returns the trap for an adapter that has been unwound.
+func (in *Instance) explainAdapter(err error) error {
+	if trap := err.(*engine.Trap); trap.Cause == nil && in.stage[adapter.Phase] == adapter.Copying { //nolint:errorlint // It is never wrapped.
+		return asTrap(canon.Fault("realloc returned a pointer that is not aligned, or not in memory"))
+	}
+	return err
 }
 
 func (x *crossing) takeResult(t *wit.Func, progress adapter.Progress, exchange Exchange) error {

@@ -44,8 +44,10 @@ func (in *Instance) pop(x *crossing) {
 	for _, index := range x.lent {
 		in.tables[x.part.index].entries[index].lends--
 	}
-	clear(x.taken)
-	x.lent, x.taken = x.lent[:0], x.taken[:0]
+	if x.lent = x.lent[:0]; len(x.taken) > 0 {
+		clear(x.taken)
+		x.taken = x.taken[:0]
+	}
 	x.image.End()
 	in.depth--
 }
@@ -86,15 +88,22 @@ func lower(callee any, o options) hostFunc {
 			return in.invoke(target, entered, none, false, Relay{c, target.typ})
 		}}
 	}
-	return hostFunc{f.name, func(in *Instance, stack []uint64) error {
-		if err := in.checkMayLeave(); err != nil {
-			return err
-		}
-		x := in.push(&o, false)
-		err := x.serve(f, stack)
-		in.pop(x)
+	return hostFunc{name: f.name, imported: f, matched: f.matched, options: o}
+}
+
+// serveLowered answers a guest's call of a lowered function.
+func (in *Instance) serveLowered(f *hostFunc, stack []uint64) (err error) {
+	if err := in.checkMayLeave(); err != nil {
 		return err
-	}}
+	}
+	x := in.push(&f.options, false)
+	if f.matched != nil {
+		err = f.matched.serve(x, stack)
+	} else {
+		err = x.serve(f.imported, stack)
+	}
+	in.pop(x)
+	return err
 }
 
 func (x *crossing) serve(f *imported, stack []uint64) (err error) {
@@ -102,15 +111,29 @@ func (x *crossing) serve(f *imported, stack []uint64) (err error) {
 	if x.call.Args, err = x.receive(t.Params, stack, t.ParamsInMemory()); err != nil {
 		return err
 	}
-	if x.call.Type = t; t.Result != nil {
-		if t.Result.Size > canon.MaxFlatSize && int(t.Result.Size) > len(x.Memory()) {
-			return canon.Faultf("a pointer to a result of %d bytes, which is more than its memory has", t.Result.Size)
-		}
-		x.image.Begin(t.Result, x.encoding)
+	if err := x.beginResult(t); err != nil {
+		return err
 	}
 	if err := f.call(x.in, &x.call); err != nil || t.Result == nil {
 		return err
 	}
+	return x.deliver(t, stack)
+}
+
+// beginResult readies x.call for the result of an import.
+func (x *crossing) beginResult(t *wit.Func) error {
+	if x.call.Type = t; t.Result == nil {
+		return nil
+	}
+	if t.Result.Size > canon.MaxFlatSize && int(t.Result.Size) > len(x.Memory()) {
+		return canon.Faultf("a pointer to a result of %d bytes, which is more than its memory has", t.Result.Size)
+	}
+	x.image.Begin(t.Result, x.encoding)
+	return nil
+}
+
+// deliver gives the guest the result in the image.
+func (x *crossing) deliver(t *wit.Func, stack []uint64) error {
 	if t.Result.Has&wit.Handles != 0 {
 		if err := x.image.LowerHandles(x.lowerHandle); err != nil {
 			return err

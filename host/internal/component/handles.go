@@ -40,11 +40,12 @@ type entry struct {
 	changedIn uint64 // see journal.call
 }
 
-func (h *handles) add(p *part, e entry) (uint32, error) {
+// add returns a new entry, for the caller to complete.
+func (h *handles) add(p *part, r *wit.Resource) (*entry, uint32, error) {
 	t := &h.tables[p.index]
 	if len(t.free) == 0 {
 		if h.size == h.limit {
-			return 0, fmt.Errorf("the guest holds more than %d handles, which is all that its memory limit allows", h.limit)
+			return nil, 0, fmt.Errorf("the guest holds more than %d handles, which is all that its memory limit allows", h.limit)
 		}
 		if h.size++; t.entries == nil {
 			t.entries = make([]entry, 1, 8)
@@ -53,50 +54,68 @@ func (h *handles) add(p *part, e entry) (uint32, error) {
 	}
 	index := t.free[len(t.free)-1]
 	t.free = t.free[:len(t.free)-1]
-	h.set(t, index, e)
-	return index, nil
+	e := h.change(t, index)
+	e.resource = r
+	return e, index, nil
 }
 
 func (h *handles) get(p *part, r *wit.Resource, index uint32) (*entry, error) {
 	entries := h.tables[p.index].entries
-	if uint64(index) >= uint64(len(entries)) || entries[index].resource == nil {
-		return nil, canon.Faultf("the handle %d, which it does not hold", index)
+	if uint64(index) < uint64(len(entries)) && entries[index].resource == r {
+		return &entries[index], nil
 	}
-	if entries[index].resource != r {
-		return nil, canon.Faultf("the handle %d, which is of another resource type", index)
-	}
-	return &entries[index], nil
+	return nil, badHandle(entries, index)
 }
 
-func (h *handles) remove(p *part, r *wit.Resource, index uint32) (entry, error) {
-	e, err := h.get(p, r, index)
-	if err != nil {
-		return entry{}, err
+func badHandle(entries []entry, index uint32) error {
+	if uint64(index) >= uint64(len(entries)) || entries[index].resource == nil {
+		return canon.Faultf("the handle %d, which it does not hold", index)
 	}
-	if e.lends > 0 {
-		return entry{}, canon.Faultf("the handle %d, which it has lent out", index)
+	return canon.Faultf("the handle %d, which is of another resource type", index)
+}
+
+// remove frees an entry that get has found.
+func (h *handles) remove(p *part, index uint32) error {
+	t := &h.tables[p.index]
+	if t.entries[index].lends > 0 {
+		return canon.Faultf("the handle %d, which it has lent out", index)
 	}
-	removed, t := *e, &h.tables[p.index]
 	t.free = append(t.free, index)
-	h.set(t, index, entry{})
-	return removed, nil
+	*h.change(t, index) = entry{changedIn: h.call}
+	return nil
+}
+
+// pass borrows or takes a handle that get has found.
+func (x *crossing) pass(e *entry, borrowed bool, index uint32) error {
+	switch {
+	case borrowed:
+		e.lends++
+		x.lent = append(x.lent, index)
+		return nil
+	case e.borrower != nil:
+		return canon.Faultf("the handle %d as its own, which it has only borrowed", index)
+	}
+	return x.in.remove(x.part, index)
+}
+
+// liftValue is Lift for a resource of a Library, in a call of that.
+func (x *crossing) liftValue(r *wit.Resource, borrowed bool, index uint32) (any, error) {
+	e, err := x.in.get(x.part, r, index)
+	if err != nil {
+		return nil, err
+	}
+	value := e.Value
+	return value, x.pass(e, borrowed, index)
 }
 
 // Lift implements [canon.Handles].
 func (x *crossing) Lift(t *wit.Type, index uint32) (canon.Ref, error) {
 	e, err := x.in.get(x.part, t.Elem.Resource, index)
-	switch {
-	case err != nil:
+	if err != nil {
 		return canon.Ref{}, err
-	case t.Kind == wit.Borrow:
-		e.lends++
-		x.lent = append(x.lent, index)
-		return e.Ref, nil
-	case e.borrower != nil:
-		return canon.Ref{}, canon.Faultf("the handle %d as its own, which it has only borrowed", index)
 	}
-	owned, err := x.in.remove(x.part, t.Elem.Resource, index)
-	if err != nil || !x.outside {
+	owned := *e
+	if err := x.pass(e, t.Kind == wit.Borrow, index); err != nil || t.Kind == wit.Borrow || !x.outside {
 		return owned.Ref, err
 	}
 	x.taken = append(x.taken, owned)
@@ -108,30 +127,33 @@ func (x *crossing) Lift(t *wit.Type, index uint32) (canon.Ref, error) {
 
 // lowerHandle gives the guest a resource.
 func (x *crossing) lowerHandle(t *wit.Type, ref canon.Ref) (uint32, error) {
-	e := entry{resource: t.Elem.Resource, Ref: ref}
-	impl, ofGuest := e.resource.Impl.(*guestResource)
+	impl, ofGuest := t.Elem.Resource.Impl.(*guestResource)
 	if handle, ok := ref.Value.(*canon.Handle); ok && x.outside {
 		held := HeldBy(handle)
 		if ofGuest {
-			e.Ref = held.Ref
+			ref = held.Ref
 		}
 		if t.Kind == wit.Own {
 			held.closed.Store(true)
 			if !ofGuest {
-				e.Value = &canon.Handle{Held: &Held{Instance: held.Instance, Name: held.Name, entry: held.entry}}
+				ref.Value = &canon.Handle{Held: &Held{Instance: held.Instance, Name: held.Name, entry: held.entry}}
 			} else if x.in.log != nil {
 				x.in.movedIn = append(x.in.movedIn, held)
 			}
 		}
 	}
-	if t.Kind == wit.Borrow {
-		if ofGuest && impl.part == x.part {
-			return e.Rep, nil
-		}
+	if t.Kind == wit.Borrow && ofGuest && impl.part == x.part {
+		return ref.Rep, nil
+	}
+	e, index, err := x.in.add(x.part, t.Elem.Resource)
+	if err != nil {
+		return 0, err
+	}
+	if e.Ref = ref; t.Kind == wit.Borrow {
 		e.borrower = x
 		x.borrows++
 	}
-	return x.in.add(x.part, e)
+	return index, nil
 }
 
 // Held is a resource of an Instance that is held outside it.
@@ -194,14 +216,14 @@ func (in *Instance) Drop(h *Held) error {
 	if h.Instance != in || h.closed.Swap(true) {
 		return nil
 	}
-	if err := in.destroy(h.entry, nil); err != nil {
+	if err := in.destroy(&h.entry, nil); err != nil {
 		return asTrap(err)
 	}
 	return nil
 }
 
 // destroy ends a resource for its owner, which is nil for the host.
-func (in *Instance) destroy(e entry, owner *part) error {
+func (in *Instance) destroy(e *entry, owner *part) error {
 	switch impl := e.resource.Impl.(type) {
 	case *guestResource:
 		entered := impl.part.enteredFrom(owner)
@@ -226,7 +248,7 @@ func (in *Instance) destroy(e entry, owner *part) error {
 }
 
 // discard ends a resource from outside that the guest can no longer drop.
-func (in *Instance) discard(e entry) {
+func (in *Instance) discard(e *entry) {
 	if e.resource == nil || e.borrower != nil || e.released {
 		return
 	}
@@ -252,18 +274,24 @@ func resourceOp(op decode.Op, p *part, r *wit.Resource) func(*Instance, []uint64
 			return err
 		}
 		if op == decode.ResourceNew {
-			index, err := in.add(p, entry{resource: r, Ref: canon.Ref{Rep: arg}})
-			stack[0] = uint64(index)
+			e, index, err := in.add(p, r)
+			if err == nil {
+				e.Rep, stack[0] = arg, uint64(index)
+			}
 			return err
 		}
-		e, err := in.remove(p, r, arg)
+		held, err := in.get(p, r, arg)
 		if err != nil {
+			return err
+		}
+		e := *held
+		if err := in.remove(p, arg); err != nil {
 			return err
 		}
 		if e.borrower != nil {
 			e.borrower.borrows--
 			return nil
 		}
-		return in.destroy(e, p)
+		return in.destroy(&e, p)
 	}
 }

@@ -133,7 +133,7 @@ func (in *Instance) Stop() { in.core.Stop() }
 func (in *Instance) Close() {
 	for i := range in.tables {
 		for _, e := range in.tables[i].entries {
-			in.discard(e)
+			in.discard(&e)
 		}
 	}
 	in.tables = nil
@@ -200,11 +200,17 @@ type host struct{ in *Instance }
 
 func (h host) Import(index int, stack []uint64) error {
 	f := &h.in.module.hostFuncs[index]
+	if f.op != nil {
+		if err := f.op(h.in, stack); err != nil {
+			return explain("", err)
+		}
+		return nil
+	}
 	if monitor := h.in.config.Monitor; monitor != nil && f.name != "" {
 		monitor.BeforeImport(f.name)
 		defer monitor.AfterImport(f.name)
 	}
-	if err := f.serve(h.in, stack); err != nil {
+	if err := h.in.serveLowered(f, stack); err != nil {
 		return explain(f.name, err)
 	}
 	return nil

@@ -39,7 +39,9 @@ type (
 	imported struct {
 		name string
 		typ  *wit.Func
-		call func(*Instance, *Call) error
+		// call serves it, unless a Library has matched it.
+		call    func(*Instance, *Call) error
+		matched *goFunc
 	}
 )
 
@@ -186,7 +188,7 @@ func (f *frame) define(def decode.Def) (any, error) {
 	case decode.Lower:
 		return f.addHostFunc(def, lower(f.spaces[decode.Func][how.Func], f.options(how.Options))), nil
 	case decode.ResourceOp:
-		return f.addHostFunc(def, hostFunc{serve: resourceOp(how.Op, f.part, f.resourceOf(f.types[how.Type]))}), nil
+		return f.addHostFunc(def, hostFunc{op: resourceOp(how.Op, f.part, f.resourceOf(f.types[how.Type]))}), nil
 	}
 	return nil, nil
 }

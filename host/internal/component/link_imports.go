@@ -154,7 +154,7 @@ func (l *linker) resolveFunc(s *Signature, from *Interface) (*imported, error) {
 	if matched.state != nil && !slices.Contains(l.states, matched.state) {
 		l.states = append(l.states, matched.state)
 	}
-	resolved.call, matched.index = matched.call, l.goFuncs
+	resolved.matched, matched.index = matched, l.goFuncs
 	l.goFuncs++
 	return resolved, nil
 }

@@ -85,8 +85,12 @@ type lifted struct {
 // hostFunc is a core function that this package serves.
 type hostFunc struct {
 	// name is that of the imported function, if it leads outside the component.
-	name  string
-	serve func(in *Instance, stack []uint64) error
+	name string
+	// op serves resource.new, resource.rep or resource.drop. The other fields are for a lowered function.
+	op func(in *Instance, stack []uint64) error
+	options
+	matched  *goFunc
+	imported *imported
 }
 
 // part is one component instance: the outermost, or one within it.

@@ -19,13 +19,14 @@ type change struct {
 	was   entry
 }
 
-// set replaces an entry.
-func (h *handles) set(t *table, index uint32, e entry) {
-	if was := t.entries[index]; was.changedIn != h.call {
-		h.changes = append(h.changes, change{t, index, was})
+// change returns an entry that is about to be changed.
+func (h *handles) change(t *table, index uint32) *entry {
+	e := &t.entries[index]
+	if e.changedIn != h.call {
+		h.changes = append(h.changes, change{t, index, *e})
+		e.changedIn = h.call
 	}
-	e.changedIn = h.call
-	t.entries[index] = e
+	return e
 }
 
 // Started says that the instance has run what every new one does.
@@ -36,8 +37,8 @@ func (in *Instance) Begin() {
 	if in.log == nil {
 		return
 	}
-	in.log.Begin()
 	in.beginJournal()
+	in.log.Begin()
 }
 
 func (in *Instance) beginJournal() {
@@ -67,10 +68,12 @@ func (in *Instance) Rollback() error {
 	}
 	in.confined = false
 	clear(in.running)
-	for _, c := range in.changes {
-		in.discard(c.table.entries[c.index])
-		c.was.released = true
-		c.table.entries[c.index] = c.was
+	for i := range in.changes {
+		c := &in.changes[i]
+		e := &c.table.entries[c.index]
+		in.discard(e)
+		*e = c.was
+		e.released = e.resource != nil
 	}
 	for i := range in.tables {
 		in.tables[i].listFree()

@@ -151,6 +151,8 @@ type Instance interface {
 	// TableGrew reports whether a table has grown since the last snapshot. Tables
 	// do not shrink, so Restore then fails until the next one.
 	TableGrew() bool
+	// TablesMayGrow reports, after a snapshot, whether TableGrew can ever be true.
+	TablesMayGrow() bool
 	// Close stops and frees the instance. No call may be running.
 	Close()
 }

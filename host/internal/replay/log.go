@@ -31,14 +31,14 @@ const (
 	logPerNanosecond = 64
 )
 
-// reserve makes room for so many words, or reports that the log is full. A full log
+// reserve makes room for so many words, or reports that the log is off or full. A full log
 // loses nothing: Rollback needs none of the running call, and Begin takes a snapshot.
 func (in *Instance) reserve(words int) bool {
-	return len(in.log)+words <= cap(in.log) || in.grow(len(in.log)+words)
+	return !in.off && (words <= cap(in.log)-len(in.log) || in.grow(words))
 }
 
-func (in *Instance) grow(words int) bool {
-	size := 0
+func (in *Instance) grow(more int) bool {
+	size, words := 0, len(in.log)+more
 	for i := 0; in.MemoryAt(i) != nil; i++ {
 		size += len(in.MemoryAt(i))
 	}

@@ -28,15 +28,11 @@ func (in *Instance) Func(name string) engine.Func {
 	return f
 }
 
-func (in *Instance) record(kind, number int, values []uint64) {
-	if !in.off && in.reserve(1+len(values)) {
-		in.log.add(kind, number, values)
-	}
-}
-
 func (f *function) Call(stack []uint64) (err error) {
 	in := f.instance
-	in.record(recordCall, f.index, stack[:len(f.Params)])
+	if in.reserve(1 + len(f.Params)) {
+		in.log.add(recordCall, f.index, stack[:len(f.Params)])
+	}
 	if in.timed > 0 && !in.off {
 		began := time.Now()
 		err = f.inner.Call(stack)
@@ -48,7 +44,9 @@ func (f *function) Call(stack []uint64) (err error) {
 		in.off = true // Where it was stopped, for one, cannot be played again.
 		return err
 	}
-	in.record(recordReturn, 0, stack[:len(f.Results)])
+	if in.reserve(1 + len(f.Results)) {
+		in.log.add(recordReturn, 0, stack[:len(f.Results)])
+	}
 	return nil
 }
 
@@ -67,8 +65,8 @@ func (r *recorder) Import(index int, stack []uint64) error {
 		defer func(began time.Time) { in.work -= time.Since(began) }(time.Now())
 	}
 	err := in.host.Import(index, stack)
-	if err == nil {
-		in.record(recordImport, index, stack[:len(in.hostFuncs[index].Results)])
+	if results := len(in.hostFuncs[index].Results); err == nil && in.reserve(1+results) {
+		in.log.add(recordImport, index, stack[:results])
 	}
 	return err
 }

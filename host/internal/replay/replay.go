@@ -42,6 +42,8 @@ type Instance struct {
 	exports   map[string]engine.Signature
 	funcs     []*function
 	byName    map[string]*function
+	// growsTables says that TableGrew is worth asking.
+	growsTables bool
 
 	log  log
 	mark int // where the running call begins in the log
@@ -91,7 +93,7 @@ func (in *Instance) Begin() {
 	if in == nil {
 		return
 	}
-	if in.off || in.due.Load() || in.work > in.allowed || in.TableGrew() {
+	if in.off || in.due.Load() || in.work > in.allowed || in.growsTables && in.TableGrew() {
 		in.snapshot()
 	}
 	in.mark = len(in.log)
@@ -105,7 +107,7 @@ func (in *Instance) Begin() {
 // BeginDiscarded is Begin for calls that will be rolled back however they end. It leaves
 // the log empty and takes nothing into it, so that the rollback only has to restore.
 func (in *Instance) BeginDiscarded() {
-	if !in.taken || in.off || len(in.log) > 0 || in.TableGrew() {
+	if !in.taken || in.off || len(in.log) > 0 || in.growsTables && in.TableGrew() {
 		in.snapshot()
 	}
 	in.mark, in.off = 0, true
@@ -127,6 +129,7 @@ func (in *Instance) snapshot() {
 	began := time.Now()
 	in.lost, in.taken = in.Snapshot(), true
 	took := time.Since(began)
+	in.growsTables = in.TablesMayGrow()
 	// One slow snapshot, such as the first, says little about the next.
 	in.cost, in.took = min(took, in.took), took
 	in.log, in.off, in.work, in.allowed = in.log[:0], in.lost != nil, 0, max(leastWork, workPerSnapshot*in.cost)
@@ -144,7 +147,7 @@ func (in *Instance) stopTimer() {
 // Wrote logs what the host has put in a part of the guest's memory. It must follow
 // each such write before the guest runs again.
 func (in *Instance) Wrote(view []byte) {
-	if in != nil && !in.off && len(view) > 0 && in.reserve(writeSize(view)) {
+	if in != nil && len(view) > 0 && in.reserve(writeSize(view)) {
 		in.log.addWrite(view)
 	}
 }

@@ -77,7 +77,10 @@ func (f *Func) call(ctx context.Context, caller *instance, dst, input []byte, bo
 	if s.set.OnCall != nil {
 		stats = &CallStats{Func: r.name}
 	}
-	in, err := slot.ready(ctx, caller, r.catalog)
+	in := slot.instance
+	if !slot.isReady(r.catalog) {
+		in, err = slot.ready(ctx, caller, r.catalog)
+	}
 	if err == nil {
 		in.ctx, in.caller, in.name, in.hook, in.limit, in.forHost = ctx, caller, r.name, 0, in.callTime, f.forHost
 		dst, err = in.call(r, dst, input, body, stats)
@@ -118,7 +121,7 @@ func (in *instance) call(r *route, dst, input []byte, body Body, stats *CallStat
 	if stats != nil {
 		stats.Duration, stats.Memory = time.Since(began), in.guest.MemorySize()
 	}
-	if err != nil {
+	if err != nil || len(reply) == 0 {
 		return dst, err
 	}
 	return append(dst, reply...), nil

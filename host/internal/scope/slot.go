@@ -76,10 +76,14 @@ func (s *slot) live() *instance {
 	return nil
 }
 
+func (s *slot) isReady(cat *catalog.Catalog) bool {
+	return s.instance != nil && s.instance.seen == cat && !s.pool.closed.Load()
+}
+
 // ready returns the slot's instance, started and told of the params in cat.
 func (s *slot) ready(ctx context.Context, caller *instance, cat *catalog.Catalog) (*instance, error) {
-	if in := s.instance; in != nil && in.seen == cat && !s.pool.closed.Load() {
-		return in, nil
+	if s.isReady(cat) {
+		return s.instance, nil
 	}
 	c := s.pool.component
 	switch {

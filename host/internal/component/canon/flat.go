@@ -74,9 +74,7 @@ func Unflatten(t *wit.Type, flat []uint64, dst []byte) error {
 	case wit.Record, wit.Tuple:
 		for i := range t.Fields {
 			f := &t.Fields[i]
-			if k := f.Type.Kind; k == wit.Own || k == wit.Borrow { // Most parameters of WASI are.
-				le.PutUint32(dst[f.Offset:], uint32(flat[0]))
-			} else if err := Unflatten(f.Type, flat, dst[f.Offset:]); err != nil {
+			if err := Unflatten(f.Type, flat, dst[f.Offset:]); err != nil {
 				return err
 			}
 			flat = flat[len(f.Type.Flat):]

@@ -20,6 +20,8 @@ type Plan struct {
 	Store func(im *Image, at int, p unsafe.Pointer) error
 	// Load reads the value in src into the Go value at p, which has to be zero.
 	Load func(r *Reader, src []byte, p unsafe.Pointer) error
+	// Resource is set for a handle.
+	Resource *HostResource
 	// plain says that both have the same bytes.
 	plain bool
 	// inline tells a record how to store the value without a call of Store.

@@ -15,17 +15,17 @@ type HostResource struct {
 	// Drop, if it is set, is called when the owner of a resource lets go of it.
 	Drop func(value any)
 
-	// These convert a variable of that type, at a tenth of the cost of reflection.
-	get func(p unsafe.Pointer) any
-	set func(p unsafe.Pointer, value any)
+	// Get and Set convert a variable of that type, at a tenth of the cost of reflection.
+	Get func(p unsafe.Pointer) any
+	Set func(p unsafe.Pointer, value any)
 }
 
 // NewHostResource returns the Impl for resources that are values of T. Drop may be nil.
 func NewHostResource[T any](drop func(T)) *HostResource {
 	r := &HostResource{
 		Type: reflect.TypeFor[T](),
-		get:  func(p unsafe.Pointer) any { return *(*T)(p) },
-		set:  func(p unsafe.Pointer, value any) { *(*T)(p) = value.(T) },
+		Get:  func(p unsafe.Pointer) any { return *(*T)(p) },
+		Set:  func(p unsafe.Pointer, value any) { *(*T)(p) = value.(T) },
 	}
 	if drop != nil {
 		r.Drop = func(value any) { drop(value.(T)) }
@@ -56,7 +56,8 @@ func isHandle(goType reflect.Type) bool {
 	return goType == handles.Type || goType.Elem().NumField() == 1 && goType.Elem().Field(0).Type == handles.Type.Elem()
 }
 
-var errNilResource = errors.New("the resource is nil")
+// ErrNilResource is the error for a nil pointer in place of a resource.
+var ErrNilResource = errors.New("the resource is nil")
 
 func handlePlan(t *wit.Type, goType reflect.Type) *Plan {
 	impl, isPointer := handles, goType.Kind() == reflect.Pointer
@@ -64,17 +65,18 @@ func handlePlan(t *wit.Type, goType reflect.Type) *Plan {
 		impl = t.Elem.Resource.Impl.(*HostResource)
 	}
 	return &Plan{
+		Resource: impl,
 		Store: func(im *Image, at int, p unsafe.Pointer) error {
 			if isPointer && *(*unsafe.Pointer)(p) == nil {
-				return errNilResource
+				return ErrNilResource
 			}
-			im.handles = append(im.handles, pendingHandle{at, t, Ref{Value: impl.get(p)}})
+			im.handles = append(im.handles, pendingHandle{at, t, Ref{Value: impl.Get(p)}})
 			return nil
 		},
 		Load: func(r *Reader, src []byte, p unsafe.Pointer) error {
 			ref, err := r.Handles.Lift(t, le.Uint32(src))
 			if err == nil && ref.Value != nil {
-				impl.set(p, ref.Value)
+				impl.Set(p, ref.Value)
 			}
 			return err
 		},

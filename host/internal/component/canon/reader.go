@@ -143,17 +143,49 @@ func (r *Reader) fromUTF16(address, units uint32) ([]byte, error) {
 	return text, nil
 }
 
-// Keep copies text to a string. Short ones share allocations, which would cost more than all else.
-func (r *Reader) Keep(text []byte) string {
-	if len(text) == 0 || len(text) > shortString {
-		return string(text)
+// CopyASCII copies src to dst, and reports whether it is short and only ASCII. Its pieces do not
+// overlap, as those of copy do, so that the processor can pass each store on to a load that follows.
+func CopyASCII(dst, src []byte) bool {
+	n := len(src)
+	if n > shortString {
+		copy(dst, src)
+		return false
+	}
+	var seen uint64
+	at := 0
+	for dst = dst[:n]; at+8 <= n; at += 8 {
+		word := le.Uint64(src[at:])
+		le.PutUint64(dst[at:], word)
+		seen |= word
+	}
+	if at+4 <= n {
+		word := le.Uint32(src[at:])
+		le.PutUint32(dst[at:], word)
+		seen, at = seen|uint64(word), at+4
+	}
+	for ; at < n; at++ {
+		dst[at], seen = src[at], seen|uint64(src[at])
+	}
+	return seen&highBits == 0
+}
+
+// KeepBytes returns a copy of text that may become a string, and what [CopyASCII] says of it.
+// Short ones share allocations, which would cost more than all else.
+func (r *Reader) KeepBytes(text []byte) (kept []byte, ascii bool) {
+	if len(text) > shortString {
+		return Clone(text), false
 	}
 	if len(text) > len(r.arena) {
 		r.arena = make([]byte, arenaSize)
 	}
-	s := unsafe.String(&r.arena[0], copy(r.arena, text))
-	r.arena = r.arena[len(s):]
-	return s
+	kept, r.arena = r.arena[:len(text)], r.arena[len(text):]
+	return kept, CopyASCII(kept, text)
+}
+
+// Keep copies text to a string.
+func (r *Reader) Keep(text []byte) string {
+	kept, _ := r.KeepBytes(text)
+	return unsafe.String(unsafe.SliceData(kept), len(kept))
 }
 
 // Case returns the index of the case of a value of type t, and its payload.

@@ -77,7 +77,10 @@ func (s *snapshot) sum(funcs []engine.Func) (total uint64) {
 }
 
 // TableGrew implements [engine.Instance].
-func (g *Group) TableGrew() bool { return g.saved != nil && g.saved.sum(g.saved.grew) != 0 }
+func (g *Group) TableGrew() bool { return g.TablesMayGrow() && g.saved.sum(g.saved.grew) != 0 }
+
+// TablesMayGrow implements [engine.Instance].
+func (g *Group) TablesMayGrow() bool { return g.saved != nil && g.saved.grew != nil }
 
 // Restore implements [engine.Instance].
 func (g *Group) Restore() error {

@@ -143,9 +143,9 @@ func addExchange(i *component.Interface) {
 	component.Resource[*incomingRequest](i, "incoming-request", nil)
 	for name, f := range map[string]any{
 		"method":          component.Direct1To1(func(x *incomingRequest) method { return methodOf(x.r.Method) }),
-		"path-with-query": component.Direct1To1(func(x *incomingRequest) *string { return new(validText(x.r.URL.RequestURI())) }),
+		"path-with-query": component.Direct2To1(func(s *State, x *incomingRequest) *string { return s.some(x.r.URL.RequestURI()) }),
 		"scheme":          component.Direct1To1(func(x *incomingRequest) *scheme { return &scheme{HTTP: x.r.TLS == nil, HTTPS: x.r.TLS != nil} }),
-		"authority":       component.Direct1To1(func(x *incomingRequest) *string { return new(validText(cmp.Or(x.r.Host, "localhost"))) }),
+		"authority":       component.Direct2To1(func(s *State, x *incomingRequest) *string { return s.some(cmp.Or(x.r.Host, "localhost")) }),
 		"headers":         component.Direct2To2(func(s *State, x *incomingRequest) (*fields, error) { return s.received(x.r.Header) }),
 		"consume": component.Direct1To2(func(x *incomingRequest) (*incomingBody, failure) {
 			if x.consumed {

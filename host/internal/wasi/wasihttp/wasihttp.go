@@ -32,12 +32,19 @@ type State struct {
 	// BodyLimit returns how long the bodies of the guest's requests may be, or 0.
 	BodyLimit func() int64
 
-	requests int // that are open
+	requests int    // that are open
+	text     string // see some
 
 	// unsent has a response that is held back, until the timer or the end of the call takes it.
 	unsent atomic.Pointer[Exchange]
 	// timed is the response that was held back when the timer was set, or nil while no timer is.
 	timed atomic.Pointer[Exchange]
+}
+
+// some returns text as an option, which is valid until the next.
+func (s *State) some(text string) *string {
+	s.text = validText(text)
+	return &s.text
 }
 
 // failure is the err of a result that has no payload.
