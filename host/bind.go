@@ -8,14 +8,11 @@ import (
 	"reflect"
 	"sync/atomic"
 
-	"github.com/wrun-dev/wrun/host/internal/catalog"
 	"github.com/wrun-dev/wrun/host/internal/component"
 	"github.com/wrun-dev/wrun/host/internal/component/canon"
-	"github.com/wrun-dev/wrun/host/internal/component/wit"
 	"github.com/wrun-dev/wrun/host/internal/engine"
 	"github.com/wrun-dev/wrun/host/internal/errs"
 	"github.com/wrun-dev/wrun/host/internal/guest"
-	"github.com/wrun-dev/wrun/host/internal/names"
 	"github.com/wrun-dev/wrun/host/internal/scope"
 )
 
@@ -31,7 +28,7 @@ import (
 func Bind[In, Out any](f *Func) (func(context.Context, In) (Out, error), error) {
 	b := &bound[In, Out]{f: f.inner()}
 	provided, err := b.f.Bind(reflect.TypeFor[func(In) Out](), func(target *guest.Func) error {
-		_, err := matchTypes[In, Out](target)
+		_, err := b.match(target)
 		return err
 	})
 	switch {
@@ -44,7 +41,7 @@ func Bind[In, Out any](f *Func) (func(context.Context, In) (Out, error), error) 
 		err = b.f.Do(ctx, func(in guest.Instance, target *guest.Func) (err error) {
 			m := b.latest.Load()
 			if m == nil || m.target != target {
-				if m, err = matchTypes[In, Out](target); err != nil {
+				if m, err = b.match(target); err != nil {
 					return b.explain(err)
 				}
 				b.latest.Store(m)
@@ -77,11 +74,11 @@ type matched[In, Out any] struct {
 	binding *component.Binding[In, Out] // nil for JSON
 }
 
-func matchTypes[In, Out any](target *guest.Func) (m *matched[In, Out], err error) {
+func (b *bound[In, Out]) match(target *guest.Func) (m *matched[In, Out], err error) {
 	if m = (&matched[In, Out]{target: target}); target.Export == nil {
 		return m, nil
 	}
-	if m.binding, err = component.Bind[In, Out](target.Export.Type, canon.ToGuest); err != nil {
+	if m.binding, err = component.Bind[In, Out](b.f.Catalog().WithTypes(target.Export.Type), canon.ToGuest); err != nil {
 		return nil, fmt.Errorf("it is %s: %w", target.Export.Type, err)
 	}
 	return m, nil
@@ -111,25 +108,6 @@ func (b *bound[In, Out]) explain(err error) error {
 	default:
 		return fmt.Errorf("%s: %w", name, err)
 	}
-}
-
-// ProvideFunc is [Runtime.Provide] with Go types, which are matched as in [Bind] with the type that each
-// component imports, when that is loaded or reloaded. The function users.get serves the function get of
-// any interface named users, and a function get outside any interface. An error becomes the err
-// of a result<T, string>, and traps the guest if its import has no room for one.
-//
-// Callers without types pass JSON, as to [ProvideJSON].
-func ProvideFunc[In, Out any](rt *Runtime, name, doc string, run func(context.Context, In) (Out, error)) error {
-	if err := names.Check("function", name, 2, 3); err != nil {
-		return err
-	}
-	typed := func(t *wit.Func) (func(context.Context, *component.Call) error, error) {
-		b, err := component.Bind[In, Out](t, canon.FromGuest)
-		return func(ctx context.Context, c *component.Call) error {
-			return b.Serve(c, func(in In) (Out, error) { return run(ctx, in) })
-		}, err
-	}
-	return rt.m.Provide(&catalog.Provided{Name: name, Doc: doc, Run: withJSON(run), Typed: typed})
 }
 
 // Resource is a handle for a resource of a standard component, which a function from [Bind] has

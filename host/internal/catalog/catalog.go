@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/wrun-dev/wrun/abi"
+	"github.com/wrun-dev/wrun/host/internal/component"
 	"github.com/wrun-dev/wrun/host/internal/errs"
 	"github.com/wrun-dev/wrun/host/internal/guest"
 	"github.com/wrun-dev/wrun/host/internal/names"
@@ -25,6 +26,8 @@ type Catalog struct {
 	Settings Settings
 	// Versions are in the order of loading, and Tools are those among them that are tools.
 	Versions, Tools []*Version
+	// Types has the embedder's resource types.
+	Types []*component.ProvidedType
 
 	byName   map[string]*Version
 	provided map[string]*Provided
@@ -58,7 +61,7 @@ func (c *Catalog) with(versions []*Version, params *param.Set, err error) (*Cata
 	if err != nil {
 		return nil, err
 	}
-	next := &Catalog{Params: params, Settings: c.Settings, Versions: versions, byName: make(map[string]*Version, len(versions)), provided: c.provided, bound: c.bound}
+	next := &Catalog{Params: params, Settings: c.Settings, Versions: versions, byName: make(map[string]*Version, len(versions)), Types: c.Types, provided: c.provided, bound: c.bound}
 	if params.Of(names.Host) != c.Params.Of(names.Host) {
 		next.Settings = readSettings(params)
 	}
@@ -162,7 +165,11 @@ func (c *Catalog) checkOwner(name, kind string) error {
 			return taken(other, ownerOf(other))
 		}
 	}
-	for other := range c.provided {
+	provided := slices.Collect(maps.Keys(c.provided))
+	for _, p := range c.Types {
+		provided = append(provided, p.Name)
+	}
+	for _, other := range provided {
 		if names.First(other) == first && kind != ownedByEmbedder {
 			return taken(other, ownedByEmbedder)
 		}

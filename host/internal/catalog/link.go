@@ -98,14 +98,19 @@ func (c *Catalog) exporters(v *Version, imported *component.Signature) (found []
 	return found
 }
 
-// namesakes finds users.get for the function get of any interface users, and OWNER.get for
-// one outside any interface.
-func (c *Catalog) namesakes(v *Version, imported *component.Signature) []Link {
-	iface, _ := wit.SplitVersion(imported.Interface)
-	iface = canon.Fold(iface[strings.LastIndexByte(iface, '/')+1:])
-	matches := func(owner, name string) bool {
-		return canon.Fold(name) == canon.Fold(imported.Name) && (iface == "" || canon.Fold(owner) == iface)
+// namedAfter returns the test of whether OWNER.NAME is named after an item of an interface. That
+// is users.get for get of any interface users, and OWNER.get for one outside any interface.
+func namedAfter(iface, item string) func(owner, name string) bool {
+	iface, _ = wit.SplitVersion(iface)
+	iface, item = canon.Fold(iface[strings.LastIndexByte(iface, '/')+1:]), canon.Fold(item)
+	return func(owner, name string) bool {
+		return canon.Fold(name) == item && (iface == "" || canon.Fold(owner) == iface)
 	}
+}
+
+// namesakes finds the functions that are named after an import.
+func (c *Catalog) namesakes(v *Version, imported *component.Signature) []Link {
+	matches := namedAfter(imported.Interface, imported.ShortName())
 	found := c.find(v, func(other *Version, f *guest.Func) bool {
 		return f.Export == nil && !other.Component.Builtin && matches(other.Component.Name, f.Name)
 	})

@@ -20,7 +20,7 @@ type crossing struct {
 	lent []uint32
 	// borrows counts the borrowed handles that the guest has yet to drop.
 	borrows int
-	// taken has the resources that have gone outside in the result.
+	// taken has the resources that have gone outside in the result, or the embedder's that an import has taken.
 	taken []entry
 
 	stack   [wit.MaxFlatParams]uint64
@@ -31,7 +31,7 @@ type crossing struct {
 func (in *Instance) push(o *options, outside bool) *crossing {
 	if in.depth == len(in.crossings) {
 		x := &crossing{in: in}
-		x.reader.Handles, x.call = x, Call{Reader: &x.reader, Result: &x.image}
+		x.reader.Handles, x.call = x, Call{Reader: &x.reader, Result: &x.image, from: x}
 		in.crossings = append(in.crossings, x)
 	}
 	x := in.crossings[in.depth]
@@ -115,6 +115,7 @@ func (x *crossing) serve(f *imported, stack []uint64) (err error) {
 		return err
 	}
 	if err := f.call(x.in, &x.call); err != nil || t.Result == nil {
+		x.call.dropResult()
 		return err
 	}
 	return x.deliver(t, stack)

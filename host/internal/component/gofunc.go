@@ -15,7 +15,7 @@ import (
 // goFunc is a function of a Library, matched with the type that one component gives it.
 //
 // Most of WASI takes handles, and gives a handle or nothing. Those go straight between the
-// core values and the Go variables, which saves more than half the time of such a call.
+// core values and the Go variables, which saves a quarter of the time of such a call.
 type goFunc struct {
 	index  int // in Instance.frames
 	params []goValue
@@ -253,6 +253,7 @@ func (f *goFunc) succeed(x *crossing, stack []uint64, out []unsafe.Pointer) (err
 		}
 		var e *entry
 		if e, index, err = x.in.add(x.part, v.resource); err != nil {
+			x.in.discard(&entry{resource: v.resource, Ref: canon.Ref{Value: v.impl.Get(out[0])}})
 			return err
 		}
 		e.Value = v.impl.Get(out[0])

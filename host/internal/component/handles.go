@@ -114,8 +114,12 @@ func (x *crossing) Lift(t *wit.Type, index uint32) (canon.Ref, error) {
 	if err != nil {
 		return canon.Ref{}, err
 	}
+	provided := e.isProvided()
+	if provided && e.released {
+		return canon.Ref{}, ErrClosedHandle
+	}
 	owned := *e
-	if err := x.pass(e, t.Kind == wit.Borrow, index); err != nil || t.Kind == wit.Borrow || !x.outside {
+	if err := x.pass(e, t.Kind == wit.Borrow, index); err != nil || t.Kind == wit.Borrow || !x.outside && !provided {
 		return owned.Ref, err
 	}
 	x.taken = append(x.taken, owned)
@@ -136,7 +140,7 @@ func (x *crossing) lowerHandle(t *wit.Type, ref canon.Ref) (uint32, error) {
 		if t.Kind == wit.Own {
 			held.closed.Store(true)
 			if !ofGuest {
-				ref.Value = &canon.Handle{Held: &Held{Instance: held.Instance, Name: held.Name, entry: held.entry}}
+				ref.Value = &canon.Handle{Held: &Held{Instance: held.Instance, Name: held.Name, entry: held.entry, provided: held.provided}}
 			} else if x.in.log != nil {
 				x.in.movedIn = append(x.in.movedIn, held)
 			}
@@ -147,6 +151,9 @@ func (x *crossing) lowerHandle(t *wit.Type, ref canon.Ref) (uint32, error) {
 	}
 	e, index, err := x.in.add(x.part, t.Elem.Resource)
 	if err != nil {
+		if t.Kind == wit.Own {
+			x.in.discard(&entry{resource: t.Elem.Resource, Ref: ref})
+		}
 		return 0, err
 	}
 	if e.Ref = ref; t.Kind == wit.Borrow {
@@ -156,13 +163,15 @@ func (x *crossing) lowerHandle(t *wit.Type, ref canon.Ref) (uint32, error) {
 	return index, nil
 }
 
-// Held is a resource of an Instance that is held outside it.
+// Held is a resource that is held outside the Instance that implements it.
 type Held struct {
+	// Instance is nil for a resource of a [ProvidedType].
 	Instance *Instance
 	// Name is that of its type.
 	Name string
 	entry
-	closed atomic.Bool
+	provided providedValue
+	closed   atomic.Bool
 }
 
 // HeldBy returns what a handle refers to, or nil for the zero Handle.
@@ -237,6 +246,9 @@ func (in *Instance) destroy(e *entry, owner *part) error {
 		}
 		in.leave(entered)
 	case *canon.HostResource:
+		if e.released && e.isProvided() {
+			return nil
+		}
 		if impl == linkedResource {
 			return in.config.Links.Drop(e.Value.(*canon.Handle), false)
 		}

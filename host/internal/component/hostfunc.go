@@ -16,6 +16,25 @@ type Call struct {
 	Reader *canon.Reader
 	// Result takes the result, if there is one, at [canon.Root].
 	Result *canon.Image
+
+	from *crossing
+}
+
+// dropArgs ends the embedder's resources among the arguments, which nobody has got.
+func (c *Call) dropArgs() {
+	for i := range c.from.taken {
+		c.from.in.discard(&c.from.taken[i])
+	}
+}
+
+// dropResult ends the embedder's resources in a result that the guest will not get.
+func (c *Call) dropResult() {
+	_ = c.Result.LowerHandles(func(t *wit.Type, ref canon.Ref) (uint32, error) {
+		if e := (entry{resource: t.Elem.Resource, Ref: ref}); e.isProvided() {
+			c.from.in.discard(&e)
+		}
+		return 0, nil
+	})
 }
 
 // Fail makes err the err of the result, if that can carry text or nothing. Otherwise it
@@ -28,6 +47,7 @@ func (c *Call) Fail(err error) error {
 	if result == nil {
 		return err
 	}
+	c.dropResult()
 	c.Result.Restart(result)
 	switch t := result.Fields[1].Type; {
 	case t == nil:

@@ -90,7 +90,7 @@ func (f *frame) resolve(iface string, from *Interface, e decode.Extern) (any, er
 		s.Type = f.concrete(e.Type.(*wit.Func))
 		item, err = f.resolveFunc(s, from)
 	case decode.Type:
-		item, err = f.resolveType(e, from)
+		item, err = f.resolveType(iface, e, from)
 	case decode.Instance:
 		return f.resolveInterface(iface+"/"+e.Name, nil, e.Type.(*decode.InstanceType))
 	default:
@@ -102,7 +102,7 @@ func (f *frame) resolve(iface string, from *Interface, e decode.Extern) (any, er
 	return item, nil
 }
 
-func (f *frame) resolveType(e decode.Extern, from *Interface) (*wit.Resource, error) {
+func (f *frame) resolveType(iface string, e decode.Extern, from *Interface) (*wit.Resource, error) {
 	t, ok := e.Type.(*wit.Type)
 	if !ok || t.Resource == nil {
 		return nil, nil
@@ -111,7 +111,7 @@ func (f *frame) resolveType(e decode.Extern, from *Interface) (*wit.Resource, er
 	switch {
 	case r != nil:
 	case from == nil:
-		r = &wit.Resource{Impl: linkedResource}
+		r = &wit.Resource{Impl: linkedResource, Interface: iface, Name: e.Name}
 	case from.resources[e.Name] != nil:
 		r = from.resources[e.Name]
 	case from.refusal != nil:

@@ -49,6 +49,18 @@ func (s *Signature) String() string {
 	return s.Interface + "#" + s.Name
 }
 
+// ShortName returns the function's name without an annotation, such as cart/add or cart/constructor.
+func (s *Signature) ShortName() string {
+	annotation, resource, name := decode.SplitName(s.Name)
+	switch {
+	case annotation == "constructor":
+		return resource + "/constructor"
+	case resource != "":
+		return resource + "/" + name
+	}
+	return name
+}
+
 // Is reports whether s is that function of that interface, at a compatible version.
 func (s *Signature) Is(iface, name string) bool {
 	return s.Name == name && wit.Canonical(s.Interface) == wit.Canonical(iface)

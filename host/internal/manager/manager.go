@@ -23,6 +23,7 @@ import (
 
 	"github.com/wrun-dev/wrun/host/internal/catalog"
 	"github.com/wrun-dev/wrun/host/internal/code"
+	"github.com/wrun-dev/wrun/host/internal/component"
 	"github.com/wrun-dev/wrun/host/internal/engine/inspect"
 	"github.com/wrun-dev/wrun/host/internal/errs"
 	"github.com/wrun-dev/wrun/host/internal/fair"
@@ -172,6 +173,11 @@ func (m *Manager) Process() (index, count int) { return m.jobs.Process() }
 // Provide registers a function of the embedder's.
 func (m *Manager) Provide(p *catalog.Provided) error {
 	return m.catalog.Update(func(c *catalog.Catalog) (*catalog.Catalog, error) { return c.Provide(p) })
+}
+
+// ProvideType adds a resource type of the embedder's.
+func (m *Manager) ProvideType(p *component.ProvidedType) error {
+	return m.catalog.Update(func(c *catalog.Catalog) (*catalog.Catalog, error) { return c.ProvideType(p) })
 }
 
 // Start starts the default scope of a runtime that has ManualStart.

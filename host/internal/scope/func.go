@@ -70,7 +70,7 @@ func (f *Func) call(ctx context.Context, caller *instance, dst, input []byte, bo
 	}
 	s := f.scope
 	if r.provided != nil {
-		reply, err := s.callProvided(ctx, caller, r.provided, input)
+		reply, err := callProvided(ctx, caller, r.provided, input)
 		return append(dst, reply...), err
 	}
 	var stats *CallStats

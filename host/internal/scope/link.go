@@ -64,11 +64,11 @@ func (l *links) Call(need int, c *component.Call) error {
 	case err != nil:
 		return err
 	case r.typed != nil:
-		_, err = in.scope.callProvided(in.ctx, in, &catalog.Provided{Name: r.Name, Run: func(ctx context.Context, _ []byte) ([]byte, error) {
+		_, err = callProvided(in.ctx, in, &catalog.Provided{Name: r.Name, Run: func(ctx context.Context, _ []byte) ([]byte, error) {
 			return nil, r.typed(ctx, c)
 		}}, nil)
 	case r.Provided != nil:
-		err = callWithBytes(c, func(input []byte) ([]byte, error) { return in.scope.callProvided(in.ctx, in, r.Provided, input) })
+		err = callWithBytes(c, func(input []byte) ([]byte, error) { return callProvided(in.ctx, in, r.Provided, input) })
 	default:
 		_, err = r.f.call(in.ctx, in, nil, nil, func(callee guest.Instance, f *guest.Func) error { return r.relay(c, callee, f) })
 	}
@@ -121,8 +121,11 @@ func (l *links) Drop(h *canon.Handle, closing bool) error {
 	if !closing {
 		return drop(l.in.ctx, l.in, h)
 	}
-	// Whoever closes the guest may hold the resource's instance too.
-	go func() { l.in.set.Log.WarnIf(drop(context.Background(), nil, h)) }()
+	if end := func() { l.in.set.Log.WarnIf(drop(context.Background(), nil, h)) }; component.HeldBy(h).Provided() != nil {
+		end()
+	} else {
+		go end() // Whoever closes the guest may hold the resource's instance too.
+	}
 	return nil
 }
 
@@ -133,6 +136,13 @@ func drop(ctx context.Context, caller *instance, h *canon.Handle) error {
 	held := component.HeldBy(h)
 	if held == nil || held.Closed() {
 		return nil
+	}
+	if p := held.Provided(); p != nil {
+		_, err := callProvided(ctx, caller, &catalog.Provided{Name: "the dropping of " + p.Name, Run: func(context.Context, []byte) ([]byte, error) {
+			held.DropProvided()
+			return nil, nil
+		}}, nil)
+		return err
 	}
 	home := held.Instance.Links().(*links).in
 	if err := home.slot.lock(ctx, caller); err != nil {
@@ -157,4 +167,7 @@ func (f *Func) Bind(types any, check func(*guest.Func) error) (provided bool, er
 }
 
 // Type returns the function's type as it is now, or nil if it takes plain bytes.
-func (f *Func) Type() *wit.Func { return f.scope.set.Catalog.Load().TypeOf(f.name) }
+func (f *Func) Type() *wit.Func { return f.Catalog().TypeOf(f.name) }
+
+// Catalog returns the current catalog.
+func (f *Func) Catalog() *catalog.Catalog { return f.scope.set.Catalog.Load() }

@@ -9,10 +9,11 @@ import (
 	"github.com/wrun-dev/wrun/host/internal/joined"
 )
 
-func (s *Scope) callProvided(ctx context.Context, caller *instance, p *catalog.Provided, input []byte) ([]byte, error) {
+func callProvided(ctx context.Context, caller *instance, p *catalog.Provided, input []byte) ([]byte, error) {
 	if caller == nil {
 		return runProvided(ctx, p, input)
 	}
+	s := caller.scope
 	call := &providedCall{scope: s, component: caller.version.Component.Name}
 	call.Init(ctx, caller)
 	defer call.Return()

@@ -15,7 +15,7 @@ func (sv *services) HTTP() *outbound.Client { return sv.version.Options.HTTP }
 func (sv *services) CallExtern(index int, memory *extern.Memory, stack []uint64) (string, error) {
 	f := sv.version.Externs[index]
 	p := &catalog.Provided{Name: f.Label(), Run: func(ctx context.Context, _ []byte) ([]byte, error) { return nil, f.Call(ctx, memory, stack) }}
-	_, err := sv.scope.callProvided(sv.ctx, (*instance)(sv), p, nil)
+	_, err := callProvided(sv.ctx, (*instance)(sv), p, nil)
 	return p.Name, err
 }
 

@@ -276,16 +276,17 @@ func (im *Image) PutCase(at int, t *wit.Type, index int) int {
 	return at + int(t.Fields[index].Offset)
 }
 
-// LowerHandles gives each resource in the image the index that lower returns for it.
-func (im *Image) LowerHandles(lower func(t *wit.Type, ref Ref) (uint32, error)) error {
+// LowerHandles gives each resource in the image the index that lower returns for it. It goes
+// on after an error, so that lower learns of them all, and returns the first.
+func (im *Image) LowerHandles(lower func(t *wit.Type, ref Ref) (uint32, error)) (first error) {
 	for _, h := range im.handles {
 		index, err := lower(h.t, h.ref)
-		if err != nil {
-			return err
+		if first == nil {
+			first = err
 		}
 		le.PutUint32(im.buf[h.at:], index)
 	}
-	return nil
+	return first
 }
 
 // Place copies the blocks into the guest, and returns the value, whose pointers

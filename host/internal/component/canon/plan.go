@@ -98,6 +98,11 @@ func goTypeFor(t *wit.Type) string {
 	if t.Kind.IsInteger() {
 		return "an integer"
 	}
+	if t.Elem != nil && t.Elem.Resource != nil {
+		if m, ok := t.Elem.Resource.Impl.(*Mapping); ok {
+			return "a " + m.Type.String()
+		}
+	}
 	return [...]string{
 		wit.Bool: "a bool", wit.F32: "a float32", wit.F64: "a float64", wit.Char: "a rune", wit.String: "a string",
 		wit.List: "a slice", wit.Map: "a map", wit.Array: "an array of that length",

@@ -20,6 +20,38 @@ type HostResource struct {
 	Set func(p unsafe.Pointer, value any)
 }
 
+// A Mapping is the Impl of a resource type that stands in for another while a Plan is compiled.
+// Go code then sees values of Type where the guest's table has a [Handle].
+type Mapping struct {
+	// For is the ResourceType that it stands in for.
+	For *wit.Type
+	// Type is a pointer type.
+	Type reflect.Type
+	// Wrap makes a Handle for a value, and Unwrap gives the value back.
+	Wrap   func(value unsafe.Pointer) *Handle
+	Unwrap func(*Handle) (unsafe.Pointer, error)
+}
+
+func (m *Mapping) plan(t *wit.Type) *Plan {
+	return &Plan{
+		Store: func(im *Image, at int, p unsafe.Pointer) error {
+			value := *(*unsafe.Pointer)(p)
+			if value == nil {
+				return ErrNilResource
+			}
+			im.handles = append(im.handles, pendingHandle{at, t, Ref{Value: m.Wrap(value)}})
+			return nil
+		},
+		Load: func(r *Reader, src []byte, p unsafe.Pointer) error {
+			ref, err := r.Handles.Lift(t, le.Uint32(src))
+			if err == nil {
+				*(*unsafe.Pointer)(p), err = m.Unwrap(ref.Value.(*Handle))
+			}
+			return err
+		},
+	}
+}
+
 // NewHostResource returns the Impl for resources that are values of T. Drop may be nil.
 func NewHostResource[T any](drop func(T)) *HostResource {
 	r := &HostResource{
@@ -44,7 +76,8 @@ func holdsResource(resource *wit.Type, goType reflect.Type) bool {
 	if host, ok := resource.Resource.Impl.(*HostResource); ok && host.Type != handles.Type {
 		return host.Type == goType
 	}
-	return isHandle(goType)
+	m, mapped := resource.Resource.Impl.(*Mapping)
+	return mapped && m.Type == goType || isHandle(goType)
 }
 
 var handles = NewHostResource[*Handle](nil)
@@ -60,6 +93,12 @@ func isHandle(goType reflect.Type) bool {
 var ErrNilResource = errors.New("the resource is nil")
 
 func handlePlan(t *wit.Type, goType reflect.Type) *Plan {
+	if m, ok := t.Elem.Resource.Impl.(*Mapping); ok {
+		original := *t
+		if original.Elem, t = m.For, &original; m.Type == goType {
+			return m.plan(t)
+		}
+	}
 	impl, isPointer := handles, goType.Kind() == reflect.Pointer
 	if !isHandle(goType) {
 		impl = t.Elem.Resource.Impl.(*HostResource)

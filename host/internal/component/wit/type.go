@@ -70,6 +70,8 @@ const (
 type Resource struct {
 	// Impl is for the package that implements resources of this type.
 	Impl any
+	// Interface and Name say where it is imported from, if that is outside the component.
+	Interface, Name string
 }
 
 // Type is a value type or a resource type.

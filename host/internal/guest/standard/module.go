@@ -172,13 +172,7 @@ func shortName(unversioned string) string {
 // namesOf returns the names by which an export could be called, from the shortest. A dot
 // would end the component's name, so there is none in them.
 func namesOf(e *component.Export) []string {
-	annotation, resource, name := decode.SplitName(e.Name)
-	if annotation == "constructor" {
-		name = annotation
-	}
-	if resource != "" {
-		name = resource + "/" + name
-	}
+	name := e.ShortName()
 	names := []string{name}
 	if e.Interface != "" {
 		unversioned, _ := wit.SplitVersion(e.Interface)
