@@ -81,6 +81,24 @@ func (a *app) diff(ctx context.Context, w io.Writer, flags paramFlags, paths []s
 	return cmp.Or(err, table(each(changes, func(c host.Change) []string { return []string{c.String()} })).write(w))
 }
 
+// wrapList joins names with commas after a label, in lines that fit a terminal.
+func wrapList(label string, names []string) (lines []string) {
+	const width = 120
+	for i, name := range names {
+		if i < len(names)-1 {
+			name += ","
+		}
+		switch {
+		case i == 0:
+			lines = append(lines, label)
+		case len(lines[len(lines)-1])+1+len(name) > width:
+			lines = append(lines, strings.Repeat(" ", len(label)))
+		}
+		lines[len(lines)-1] += " " + name
+	}
+	return lines
+}
+
 // infoTable shows the host's own params if they are asked for, or have been set.
 func infoTable(info *host.Info, withHost bool) table {
 	var t table
@@ -90,8 +108,8 @@ func infoTable(info *host.Info, withHost bool) table {
 			label string
 			names []string
 		}{{"keeps", c.Kept}, {"needs", c.Needs}, {"imports", c.Imports}, {"claims", c.Claims}} {
-			if len(list.names) > 0 {
-				t = append(t, []string{"  " + list.label + " " + strings.Join(list.names, ", ")})
+			for _, line := range wrapList("  "+list.label, list.names) {
+				t = append(t, []string{line})
 			}
 		}
 		if c.OpenParams {
