@@ -51,8 +51,8 @@ var linkFlags = []string{
 	"--stack-first", "-z", "stack-size=8388608",
 	// The POSIX layer adds signals, time zones and checks to these functions of the C library.
 	"--wrap=__wasi_clock_time_get", "--wrap=__secs_to_zone", "--wrap=setlocale", "--wrap=__wasilibc_find_relpath_alloc",
-	// And it leaves fresh memory untouched.
-	"--wrap=calloc",
+	// It also has a faster way for small blocks, and leaves fresh memory untouched.
+	"--wrap=malloc", "--wrap=free", "--wrap=realloc", "--wrap=malloc_usable_size", "--wrap=calloc",
 }
 
 // cxxLinkFlags put wrun's runtime for exceptions in place of the library's parts that have none.
@@ -60,6 +60,3 @@ var cxxLinkFlags = []string{
 	"--undefined=_Znwm", "--undefined=__cxa_throw", "--wrap=__wasm_call_ctors",
 	"--wrap=_ZSt9terminatev", "--wrap=_ZNKSt16nested_exception14rethrow_nestedEv",
 }
-
-// zigLinkFlags keep from zig's allocator the sizes that it cannot handle.
-var zigLinkFlags = []string{"--wrap=malloc", "--wrap=realloc"}

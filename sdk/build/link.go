@@ -28,9 +28,6 @@ func (d *driver) linkCommand(ctx context.Context, inputs []string) ([]string, er
 	if d.tools.dialect == CXX {
 		flags = append(flags, cxxLinkFlags...)
 	}
-	if d.tools.IsZig() {
-		flags = append(flags, zigLinkFlags...)
-	}
 	// The first object gets the function pointer 1, which to MPI means MPI_COMM_DUP_FN.
 	// An earlier definition replaces a later one: the user's wrun's, and wrun's the C library's.
 	return slices.Concat(d.tools.Linker, flags, []string{entry, d.tools.Start}, d.withLibrariesFound(inputs), archives, d.tools.Libraries), err
