@@ -24,11 +24,23 @@ const (
 // past because Go's runtime refuses a clock that reads zero.
 var started = time.Now().Add(-time.Second)
 
+// realtime costs half as much as [time.Now], which reads both clocks. It learns within a millisecond that the time was set.
+func (p *process) realtime() uint64 {
+	if last := p.lastRealtime.Load(); last != nil {
+		if since := time.Since(*last); since < time.Millisecond {
+			return uint64(last.UnixNano() + int64(since))
+		}
+	}
+	now := time.Now()
+	p.lastRealtime.Store(&now)
+	return uint64(now.UnixNano())
+}
+
 // Now reads a clock, in nanoseconds.
 func (s *System) Now(clock Clock) (uint64, error) {
 	switch clock {
 	case Realtime:
-		return uint64(time.Now().UnixNano()), nil
+		return s.realtime(), nil
 	case Monotonic:
 		return uint64(time.Since(started)), nil
 	case ProcessTime, ThreadTime:

@@ -52,8 +52,10 @@ type System struct {
 type process struct {
 	created time.Time
 	slept   atomic.Int64 // in nanoseconds
-	stdin   *Input
-	output  sync.Mutex // held while a standard stream is written
+	// lastRealtime is a recent reading of both of the machine's clocks.
+	lastRealtime atomic.Pointer[time.Time]
+	stdin        *Input
+	output       sync.Mutex // held while a standard stream is written
 
 	umask     atomic.Pointer[fs.FileMode] // nil until the guest sets it
 	processID func() uint32
