@@ -109,7 +109,7 @@ func throwing(t *rapid.T, labels int) string {
 		case kind == 1:
 			fmt.Fprintf(&code, `%s (call $maybe (local.get $path))`, spend)
 		case kind == 2 || labels > 3:
-			code.WriteString(statements(t, labels))
+			code.WriteString(statements(t, others, labels))
 		case kind == 3:
 			fmt.Fprintf(&code, `(loop %s %s)`, spend, throwing(t, labels+1))
 		default:

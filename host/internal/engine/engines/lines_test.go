@@ -32,6 +32,7 @@ __attribute__((export_name("run"))) int run(int back) {
     ping();
     return total;
 }
+__attribute__((used)) int data = 1;
 `
 
 func withDWARF(t *testing.T, flags ...string) []byte {
@@ -45,7 +46,7 @@ func withDWARF(t *testing.T, flags ...string) []byte {
 		t.Fatal(err)
 	}
 	// Linking by itself has no -O, with which clang would run wasm-opt.
-	for _, args := range [][]string{append(flags, "-c", "crash.c"), {"-nostdlib", "-Wl,--no-entry,--unresolved-symbols=ignore-all", "crash.o", "-o", "crash.wasm"}} {
+	for _, args := range [][]string{append(flags, "-c", "crash.c"), {"-nostdlib", "-Wl,--no-entry,--unresolved-symbols=ignore-all,-z,stack-size=1048576,--stack-first", "crash.o", "-o", "crash.wasm"}} {
 		cmd := exec.CommandContext(t.Context(), clang, append([]string{"--target=wasm32"}, args...)...)
 		cmd.Dir = dir
 		if out, err := cmd.CombinedOutput(); err != nil {
@@ -76,7 +77,7 @@ func TestTrapsHaveSourceLines(t *testing.T) {
 		binary := withDWARF(t, flags...)
 		eachEngine(t, func(t *testing.T, s setup) {
 			dir := t.TempDir() + "/code"
-			for range 2 { // the second from the cache
+			for _, binary := range [][]byte{binary, binary, guarded(binary)} { // the second from the cache, the third tuned
 				in := enginetest.Instantiate(t, s.compile(t, binary, dir), nil, s.config)
 				for back := range uint64(5) {
 					if got := lines(enginetest.Trap(t, in, "run", back)); !slices.Equal(got, want) {

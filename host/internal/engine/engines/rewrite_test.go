@@ -34,7 +34,7 @@ var opening = `(func $nothing) (func (export "run") (param $path i32) (result i3
 
 // statements draws code within that many labels. Each statement stirs $path, on
 // which branches depend, and each loop uses up $fuel.
-func statements(t *rapid.T, labels int) string {
+func statements(t *rapid.T, others []string, labels int) string {
 	var code strings.Builder
 	for range rapid.IntRange(1, 3).Draw(t, "statements") {
 		fmt.Fprintf(&code, `(local.set $path (i32.add (i32.mul (local.get $path) (i32.const 1103515245)) (i32.const %d)))`,
@@ -56,12 +56,12 @@ func statements(t *rapid.T, labels int) string {
 		case "call":
 			code.WriteString(`(call $nothing)`)
 		case "block":
-			fmt.Fprintf(&code, `(block %s)`, statements(t, labels+1))
+			fmt.Fprintf(&code, `(block %s)`, statements(t, others, labels+1))
 		case "if":
-			fmt.Fprintf(&code, `(if %s (then %s) (else %s))`, chance, statements(t, labels+1), statements(t, labels+1))
+			fmt.Fprintf(&code, `(if %s (then %s) (else %s))`, chance, statements(t, others, labels+1), statements(t, others, labels+1))
 		case "loop":
 			fmt.Fprintf(&code, `(loop (br_if $out (i32.eqz (local.tee $fuel (i32.sub (local.get $fuel) (i32.const 1))))) %s (br_if 0 %s))`,
-				statements(t, labels+1), chance)
+				statements(t, others, labels+1), chance)
 		}
 	}
 	return code.String()
@@ -72,7 +72,7 @@ func TestRewritingKeepsControlFlow(outer *testing.T) {
 	reference := wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfigInterpreter())
 	defer reference.Close(ctx)
 	rapid.Check(outer, func(t *rapid.T) {
-		wasm := enginetest.WAT(outer, opening+` (block $out `+statements(t, 1)+`) (local.get $path))`)
+		wasm := enginetest.WAT(outer, opening+` (block $out `+statements(t, others, 1)+`) (local.get $path))`)
 		original, err := reference.Instantiate(ctx, wasm)
 		if err != nil {
 			t.Fatal(err)

@@ -40,7 +40,7 @@ func (r *rewrite) keepOffsets() bool {
 		code = append(wasmfile.AppendUint(nil, total), code[size:]...)
 	}
 	_, size = binary.Uvarint(code)
-	r.offsets.copied(0, section.from+size)
+	r.offsets.Copied(0, section.from+size)
 	r.replaced[wasmfile.Code] = append(code, slices.Concat(r.added[wasmfile.Code]...)...)
 	delete(r.added, wasmfile.Code)
 	return true

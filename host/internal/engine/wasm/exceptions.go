@@ -62,7 +62,7 @@ func (u Unit) WithoutExceptions(c *Code) (*Code, error) {
 		if l.function(d, c.importCount[KindFunc]+i); d.err != nil {
 			return nil, d.err
 		}
-		bodies = c.offsets.appendBody(bodies, l.out)
+		bodies = c.offsets.AppendBody(bodies, l.out)
 	}
 	r.replaced[wasmfile.Code] = append(wasmfile.AppendUint(nil, uint32(len(c.bodies))), bodies...)
 
@@ -201,7 +201,7 @@ func (l *lowering) function(d *decoder, index int) {
 
 func (l *lowering) instruction(d *decoder) {
 	from := d.pos
-	l.offsets.inserted(len(l.out), from)
+	l.offsets.Inserted(len(l.out), from)
 	keep := func() { l.emit(d.data[from:d.pos]...) }
 	innermost := l.scopes[len(l.scopes)-1]
 	switch opcode := d.byte(); opcode {

@@ -38,9 +38,9 @@ var pollPages = limits{2, 2}
 // PollPageKey sums up all that WithPollPage gives.
 func (u Unit) PollPageKey() []byte {
 	if u.linked {
-		return u.digest
+		return fmt.Append(nil, u.digest, u.program.GuardsNull)
 	}
-	return fmt.Append(nil, u.digest, u.program.Memories)
+	return fmt.Append(nil, u.digest, u.program.GuardsNull, u.program.Memories)
 }
 
 // WithPollPage returns the valid module with one more memory, of two pages.
@@ -87,6 +87,7 @@ func (u Unit) WithPollPage(c *Code) []byte {
 	}
 	// wasmtime has the host do these. If that meets a null pointer, the next check is what traps.
 	r.checksFollowCopies = true
+	r.tunes = u.program.GuardsNull
 	const wordAligned = 2
 	r.readZero = []byte{op.I32Const, 0, op.PrefixAtomic, op.AtomicI32Load, wordAligned | memoryIndexed, page, 0}
 	r.insertChecks(func(code []byte, _ uint32, _ site) []byte { return append(append(code, r.readZero...), op.Drop) })

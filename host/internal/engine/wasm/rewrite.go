@@ -6,13 +6,14 @@ import (
 
 	"github.com/wrun-dev/wrun/host/internal/engine"
 	"github.com/wrun-dev/wrun/host/internal/engine/wasm/loops"
+	"github.com/wrun-dev/wrun/host/internal/engine/wasm/origin"
 	"github.com/wrun-dev/wrun/internal/wasmfile"
 	"github.com/wrun-dev/wrun/internal/wasmfile/op"
 )
 
 // Version changes whenever rewriting gives other bytes, and so belongs in the
 // key of anything cached.
-const Version = "10"
+const Version = "11"
 
 // rewrite is a module on its way to an engine.
 //
@@ -35,6 +36,7 @@ type rewrite struct {
 	// readZero, if it is set, is code for a zero that no compiler foresees. Loops are then shaped for Cranelift.
 	readZero []byte
 	patches  loops.Patches // of the function that is being written
+	tunes    bool
 }
 
 // newRewrite makes the changes that every engine needs: no code runs and no data
@@ -78,17 +80,17 @@ func (b *Binary) passiveData() []byte {
 }
 
 // appendOriginal appends a part of the original, with stand-ins for the imports.
-func (r *rewrite) appendOriginal(out []byte, part span, offsets *offsetMap) []byte {
+func (r *rewrite) appendOriginal(out []byte, part span, offsets *origin.Map) []byte {
 	d := decoder{data: r.data, pos: part.from}
 	first, _ := slices.BinarySearch(r.importUses, part.from)
-	offsets.copied(len(out), d.pos)
+	offsets.Copied(len(out), d.pos)
 	for _, use := range r.importUses[first:] {
 		if use >= part.to {
 			break
 		}
 		out, d.pos = append(out, r.data[d.pos:use]...), use
 		out = wasmfile.AppendUint(out, r.standIns+d.u32())
-		offsets.copied(len(out), d.pos)
+		offsets.Copied(len(out), d.pos)
 	}
 	return append(out, r.data[d.pos:part.to]...)
 }
@@ -155,7 +157,7 @@ func (r *rewrite) insertChecks(check func(code []byte, function uint32, s site) 
 		for _, s := range f.sites {
 			code = r.appendPatched(code, loops.Span{From: pos, To: s.pos})
 			if r.offsets != nil {
-				r.offsets.inserted(len(code), r.firstWork(span{s.pos, f.to}))
+				r.offsets.Inserted(len(code), r.firstWork(span{s.pos, f.to}))
 			}
 			pos = s.pos + s.short + s.skip
 			switch {
@@ -174,7 +176,7 @@ func (r *rewrite) insertChecks(check func(code []byte, function uint32, s site) 
 			}
 		}
 		code = r.appendPatched(code, loops.Span{From: pos, To: f.to})
-		bodies = r.offsets.appendBody(bodies, code)
+		bodies = r.offsets.AppendBody(bodies, r.tuned(function, code))
 	}
 	r.replaced[wasmfile.Code] = append(wasmfile.AppendUint(nil, uint32(len(r.bodies))), bodies...)
 }

@@ -3,6 +3,7 @@ package wasm
 import (
 	"slices"
 
+	"github.com/wrun-dev/wrun/host/internal/engine/wasm/origin"
 	"github.com/wrun-dev/wrun/internal/wasmfile"
 	"github.com/wrun-dev/wrun/internal/wasmfile/op"
 )
@@ -27,7 +28,7 @@ type Code struct {
 	// Its imports then have the names that WithCountdown would give them.
 	thrown *uint32
 	// offsets, if it is set, learns where rewriting puts the code.
-	offsets *offsetMap
+	offsets *origin.Map
 }
 
 // segment names a data segment or an element segment.

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/wrun-dev/wrun/host/internal/engine"
+	"github.com/wrun-dev/wrun/host/internal/engine/wasm/origin"
 	"github.com/wrun-dev/wrun/internal/linetable"
 	"github.com/wrun-dev/wrun/internal/wasmfile"
 )
@@ -149,12 +150,12 @@ func (s *source) prepare(how Rewriting) error {
 	u, code := s.unit, scanned
 	u.Binary = b
 	if how == Countdown && u.MeetsExceptions(scanned) {
-		scanned.offsets = new(offsetMap)
+		scanned.offsets = new(origin.Map)
 		if code, err = u.WithoutExceptions(scanned); err != nil {
 			return err
 		}
 	}
-	code.offsets = new(offsetMap)
+	code.offsets = new(origin.Map)
 	rewritten := map[Rewriting]func(*Code) []byte{PollPage: u.WithPollPage, Countdown: u.WithCountdown}[how](code)
 	section := findSection(rewritten, wasmfile.Code)
 	head := bytes.Clone(rewritten[section.from:min(section.to, section.from+8)])
@@ -163,9 +164,9 @@ func (s *source) prepare(how Rewriting) error {
 		if how == PollPage {
 			offset -= section.from
 		}
-		position := code.offsets.position(head, offset)
+		position := code.offsets.Position(head, offset)
 		if code != scanned {
-			position = scanned.offsets.position(code.section(wasmfile.Code), position-code.sections[wasmfile.Code].from)
+			position = scanned.offsets.Position(code.section(wasmfile.Code), position-code.sections[wasmfile.Code].from)
 		}
 		switch f.Fault {
 		case engine.ReasonUnreachable:

@@ -2,6 +2,7 @@ package wasm
 
 import (
 	"github.com/wrun-dev/wrun/host/internal/engine/wasm/loops"
+	"github.com/wrun-dev/wrun/host/internal/engine/wasm/tune"
 	"github.com/wrun-dev/wrun/internal/wasmfile/op"
 )
 
@@ -65,8 +66,28 @@ func (r *rewrite) instructions() loops.Code {
 func (r *rewrite) appendPatched(code []byte, part loops.Span) []byte {
 	for _, p := range r.patches.Within(part) {
 		code = r.appendOriginal(code, span{part.From, p.From}, r.offsets)
-		r.offsets.inserted(len(code), p.From)
+		r.offsets.Inserted(len(code), p.From)
 		code, part.From = append(code, p.Code...), p.To
 	}
 	return r.appendOriginal(code, span{part.From, part.To}, r.offsets)
+}
+
+// tuned returns the faster form of the function that is being written.
+func (r *rewrite) tuned(function uint32, code []byte) []byte {
+	if !r.tunes {
+		return code
+	}
+	return tune.Function{Params: r.signature(function).Params, Code: code, Length: instructionLength}.Tune(r.offsets.Mover())
+}
+
+// instructionLength also knows the atomic load of a check.
+func instructionLength(code []byte) int {
+	d := decoder{data: code, pos: 1}
+	if code[0] == op.PrefixAtomic {
+		d.u32()
+		d.memoryArgument()
+	} else {
+		d.skip(code[0])
+	}
+	return d.pos
 }

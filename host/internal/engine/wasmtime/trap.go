@@ -83,8 +83,9 @@ func (in *instance) describeAccess(message string) string {
 		return ""
 	}
 	address, _ := strconv.ParseUint(found[1], 0, 64) // as the pattern has checked
-	if in.module.program.GuardsNull && address < abi.NullGuardSize {
-		return nullDetail(address)
+	// A constant that has become an offset no longer makes its address wrap.
+	if wrapped := address % wasm.MaxMemory; in.module.program.GuardsNull && wrapped < abi.NullGuardSize {
+		return nullDetail(wrapped)
 	}
 	return fmt.Sprintf("address %s, and the memory ends at %s", found[1], found[2])
 }
