@@ -7,9 +7,13 @@ import (
 
 var serialKernels = []string{"stencil", "sparse", "nbody", "matmul", "sort", "hash", "align", "queens"}
 
+// programKernels stand for what whole programs spend their time on, beside loops.
+var programKernels = []string{"elements", "blocks", "records", "clocks"}
+
 func init() {
-	addSerial("wasmtime", Within(1.2))
-	addSerial("wazero", Target{})
+	addSerial("serial/wasmtime", "wasmtime", serialKernels, Within(1.2))
+	addSerial("serial/wazero", "wazero", serialKernels, Target{})
+	addSerial("serial/programs", "wasmtime", programKernels, Target{})
 	add(Case{
 		Name:    "wasi/files",
 		Rows:    []Row{{Name: "write 100 B"}, {Name: "read 100 B"}, {Name: "write 300 KB"}, {Name: "read 300 KB"}},
@@ -21,9 +25,9 @@ func (b *Bench) native(source string) string {
 	return b.Compile(b.Command(tool("gcc"), "-O3", source, "-lm"))
 }
 
-func addSerial(engine string, target Target) {
-	c := Case{Name: "serial/" + engine}
-	for _, kernel := range serialKernels {
+func addSerial(name, engine string, kernels []string, target Target) {
+	c := Case{Name: name}
+	for _, kernel := range kernels {
 		c.Rows = append(c.Rows, Row{Name: kernel})
 	}
 	c.Rows = append(c.Rows, Row{Name: "geometric mean", Target: target})
@@ -33,9 +37,9 @@ func addSerial(engine string, target Target) {
 		module, native := wrun.Build(b, source), b.native(source)
 		answers := map[string]float64{}
 		measure := func(cmd *exec.Cmd) (times []float64) {
-			cmd.Args = append(cmd.Args, serialKernels...)
+			cmd.Args = append(cmd.Args, kernels...)
 			numbers, logs := figures(cmd), 0.0
-			for i, kernel := range serialKernels {
+			for i, kernel := range kernels {
 				took, answer := numbers[2*i], numbers[2*i+1]
 				if other, ok := answers[kernel]; ok && !(math.Abs(answer/other-1) < 1e-6) {
 					failf("%s gave both %g and %g", kernel, answer, other)

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "clock.h"
@@ -199,11 +200,75 @@ static int place(uint32_t free, uint32_t left, uint32_t right) {
 
 static double queens(void) { return place((1 << (12 + seed)) - 1, 0, 0); }
 
+// The volume of a hexahedron at a point, as a finite element code has it: nine sums that share their terms.
+__attribute__((noinline)) static double volume(const double *corners, const double *gradients) {
+    double j[3][3] = {{0}};
+    for (int n = 0; n < 8; n++) {
+        for (int a = 0; a < 3; a++) {
+            for (int b = 0; b < 3; b++) {
+                j[a][b] += gradients[3 * n + a] * corners[3 * n + b];
+            }
+        }
+    }
+    return j[0][0] * (j[1][1] * j[2][2] - j[1][2] * j[2][1]) - j[0][1] * (j[1][0] * j[2][2] - j[1][2] * j[2][0]) +
+           j[0][2] * (j[1][0] * j[2][1] - j[1][1] * j[2][0]);
+}
+
+static double elements(void) {
+    static double numbers[1024];
+    for (int i = 0; i < 1024; i++) {
+        numbers[i] = draw() % 1000 / 1e3;
+    }
+    double sum = 0;
+    for (int i = 0; i < 500000; i++) {
+        sum += volume(numbers + i % 1000, numbers + i % 997);
+    }
+    return sum;
+}
+
+// Replaces small blocks at random.
+static double blocks(void) {
+    static char *held[4096];
+    double sum = 0;
+    for (int i = 0; i < 1000000; i++) {
+        char **block = &held[draw() % 4096];
+        free(*block);
+        *block = malloc(8 + draw() % 120);
+        sum += **block = (char)(i % 100);
+    }
+    return sum;
+}
+
+static int by_key(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
+
+// Sorts short lists of records with qsort.
+static double records(void) {
+    static int list[20][14];
+    double sum = 0;
+    for (int i = 0; i < 20000; i++) {
+        for (int changed = 0; changed < 4; changed++) {
+            list[draw() % 20][0] = (int)(draw() % 1000) + 1;
+        }
+        qsort(list, 20, sizeof *list, by_key);
+        sum += list[19][0];
+    }
+    return sum;
+}
+
+static double clocks(void) {
+    int read = 0;
+    for (struct timespec now; read < 200000 && clock_gettime(CLOCK_REALTIME, &now) == 0;) {
+        read++;
+    }
+    return read;
+}
+
 static const struct {
     const char *name;
     double (*run)(void);
-} kernels[] = {{"stencil", stencil}, {"sparse", sparse}, {"nbody", nbody}, {"matmul", matmul},
-               {"sort", sort},       {"hash", hash},     {"align", align}, {"queens", queens}};
+} kernels[] = {{"stencil", stencil},   {"sparse", sparse}, {"nbody", nbody},     {"matmul", matmul},
+               {"sort", sort},         {"hash", hash},     {"align", align},     {"queens", queens},
+               {"elements", elements}, {"blocks", blocks}, {"records", records}, {"clocks", clocks}};
 
 int main(int argc, char **argv) {
     for (int arg = 1; arg < argc; arg++) {
