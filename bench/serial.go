@@ -8,7 +8,7 @@ import (
 var serialKernels = []string{"stencil", "sparse", "nbody", "matmul", "sort", "hash", "align", "queens"}
 
 // programKernels stand for what whole programs spend their time on, beside loops.
-var programKernels = []string{"elements", "blocks", "records", "clocks"}
+var programKernels = []string{"elements", "blocks", "records", "numbers", "clocks"}
 
 func init() {
 	addSerial("serial/wasmtime", "wasmtime", serialKernels, Within(1.2))

@@ -215,13 +215,13 @@ __attribute__((noinline)) static double volume(const double *corners, const doub
 }
 
 static double elements(void) {
-    static double numbers[1024];
+    static double values[1024];
     for (int i = 0; i < 1024; i++) {
-        numbers[i] = draw() % 1000 / 1e3;
+        values[i] = draw() % 1000 / 1e3;
     }
     double sum = 0;
     for (int i = 0; i < 500000; i++) {
-        sum += volume(numbers + i % 1000, numbers + i % 997);
+        sum += volume(values + i % 1000, values + i % 997);
     }
     return sum;
 }
@@ -255,6 +255,19 @@ static double records(void) {
     return sum;
 }
 
+// Reads numbers as a data file has them: half with 7 digits, and half with 17.
+static double numbers(void) {
+    static char texts[100][32];
+    for (int i = 0; i < 100; i++) {
+        snprintf(texts[i], sizeof *texts, "%.*e", i % 2 ? 6 : 16, draw() / 7777.0);
+    }
+    double sum = 0;
+    for (int i = 0; i < 100000; i++) {
+        sum += strtod(texts[i % 100], NULL);
+    }
+    return sum;
+}
+
 static double clocks(void) {
     int read = 0;
     for (struct timespec now; read < 200000 && clock_gettime(CLOCK_REALTIME, &now) == 0;) {
@@ -268,7 +281,8 @@ static const struct {
     double (*run)(void);
 } kernels[] = {{"stencil", stencil},   {"sparse", sparse}, {"nbody", nbody},     {"matmul", matmul},
                {"sort", sort},         {"hash", hash},     {"align", align},     {"queens", queens},
-               {"elements", elements}, {"blocks", blocks}, {"records", records}, {"clocks", clocks}};
+               {"elements", elements}, {"blocks", blocks}, {"records", records}, {"numbers", numbers},
+               {"clocks", clocks}};
 
 int main(int argc, char **argv) {
     for (int arg = 1; arg < argc; arg++) {

@@ -51,8 +51,8 @@ var linkFlags = []string{
 	"--stack-first", "-z", "stack-size=8388608",
 	// The POSIX layer adds signals, time zones and checks to these functions of the C library.
 	"--wrap=__wasi_clock_time_get", "--wrap=__secs_to_zone", "--wrap=setlocale", "--wrap=__wasilibc_find_relpath_alloc",
-	// It also has a faster way for small blocks, and leaves fresh memory untouched.
-	"--wrap=malloc", "--wrap=free", "--wrap=realloc", "--wrap=malloc_usable_size", "--wrap=calloc",
+	// It also has faster ways for small blocks and short numbers, and leaves fresh memory untouched.
+	"--wrap=malloc", "--wrap=free", "--wrap=realloc", "--wrap=malloc_usable_size", "--wrap=calloc", "--wrap=strtod",
 }
 
 // cxxLinkFlags put wrun's runtime for exceptions in place of the library's parts that have none.
