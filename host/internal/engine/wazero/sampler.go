@@ -126,6 +126,17 @@ func (in *instance) ask(elapsed time.Duration) {
 	}
 }
 
+// request returns the time that a sample stands for, or 0 if the guest was in a pause when it was
+// asked. That shows only in the floor of the member that paused.
+func (in *instance) request() time.Duration {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if slices.ContainsFunc(in.members, func(m api.Module) bool { return m.ExportedGlobal(wasm.FloorGlobal).Get() == 0 }) {
+		return 0
+	}
+	return time.Duration(in.asked.Load())
+}
+
 // skipSample comes before the guest goes on after the host.
 func (in *instance) skipSample() {
 	if in.asked.Load() != 0 {
@@ -143,7 +154,7 @@ func (s *sampler) NewFunctionListener(f api.FunctionDefinition) experimental.Fun
 
 func (s *sampler) take(ctx context.Context, _ api.Module, _ api.FunctionDefinition, _ []uint64, stack experimental.StackIterator) {
 	in := ctx.(*instance)
-	elapsed := time.Duration(in.asked.Load())
+	elapsed := in.request()
 	if in.skipSample(); elapsed == 0 {
 		return
 	}
