@@ -189,6 +189,7 @@ func (w *writer) body(f *symbol) (code []byte) {
 	var depth uint32
 	if f.pauses {
 		code, depth, done = w.prologue(f)
+		w.moves = append(w.moves, linetable.Move{From: f.Place + uint32(done), Size: 1}) // or it would have the line of the function before
 	}
 	for _, ref := range f.Refs {
 		target := w.p.target(ref)
