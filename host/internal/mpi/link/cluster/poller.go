@@ -18,6 +18,8 @@ type poller struct {
 	// overflowed says that a frame has not fitted into its ring since then. Such a frame needs
 	// this process to poll, and its rank may have gone on to compute.
 	overflowed atomic.Bool
+	// gathers counts those that wait. Ranks may stand still until one ends, so it cannot count on their polls.
+	gathers atomic.Int32
 }
 
 const (
@@ -62,7 +64,7 @@ func (c *Cluster) pollLoop() {
 	for active, polls := time.Now(), 0; c.ctx.Err() == nil; polls++ {
 		sleep := longSleep
 		switch idle := time.Since(active); {
-		case c.poller.rankPolled.Swap(false):
+		case c.poller.rankPolled.Swap(false) && c.poller.gathers.Load() == 0:
 			if active = time.Now().Add(-sleepDivisor * shortSleep); c.poller.overflowed.Swap(false) {
 				sleep = shortSleep
 			}

@@ -94,6 +94,9 @@ func (c *Cluster) Allgather(ctx context.Context, data []byte) ([][]byte, error) 
 
 // gather sends the data of a subtree up, and the root sends that of all down.
 func (c *Cluster) gather(ctx context.Context, k kind, data []byte) ([][]byte, error) {
+	c.poller.gathers.Add(1)
+	defer c.poller.gathers.Add(-1)
+	c.poller.wake()
 	list := c.signed(data)
 	for _, child := range c.children() {
 		theirs, err := c.take(ctx, k, child)
