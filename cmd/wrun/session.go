@@ -69,6 +69,7 @@ func (a *app) carryOut(ctx context.Context, p plan) (err error) {
 	}
 	if p.live {
 		a.liveSince = time.Now()
+		prepareForEdits()
 	}
 	ctx, shared.stop = untilSignal(ctx)
 	shared.openOutputs(ctx)

@@ -1,6 +1,6 @@
 //go:build linux
 
-// These run before Go starts its first thread.
+// The constructors run before Go starts its first thread.
 
 #define _GNU_SOURCE
 #include <malloc.h>
@@ -34,3 +34,10 @@ __attribute__((constructor)) static void share_one_heap(void) {
     }
 }
 #endif
+
+void wrun_fix_trim_threshold(void) {
+#ifdef __GLIBC__
+    mallopt(M_TRIM_THRESHOLD, 1 << 20);
+    mallopt(M_MMAP_THRESHOLD, 32 << 20); // as far as it would have risen, which it now cannot
+#endif
+}

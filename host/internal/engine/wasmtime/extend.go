@@ -2,17 +2,7 @@
 
 package wasmtime
 
-// #include <stdlib.h>
 // #include "bridge.h"
-// #ifdef __GLIBC__
-// #include <malloc.h>
-// static void wrun_fix_trim_threshold(void) {
-//     mallopt(M_TRIM_THRESHOLD, 1 << 20);
-//     mallopt(M_MMAP_THRESHOLD, 32 << 20); // as far as it would have risen, which it now cannot
-// }
-// #else
-// static void wrun_fix_trim_threshold(void) {}
-// #endif
 import "C"
 
 import (
@@ -66,8 +56,6 @@ func (m *module) Extend(_ context.Context, data []byte) (engine.Extension, error
 func (m *module) compileApart(data []byte) (code *C.wasmtime_module_t, _ error) {
 	const key = ""
 	final := m.final.Load()
-	// glibc raises its threshold as it goes, and trimHeap leaves that much at the end of each thread's heap.
-	C.wrun_fix_trim_threshold()
 	apart := newNative(final.tier, m.factory.scarce)
 	defer func() { time.AfterFunc(settleTime, trimHeap) }()
 	defer apart.close()

@@ -1,0 +1,6 @@
+//go:build !linux || !cgo
+
+package process
+
+// KeepHeapsSmall does nothing without glibc.
+func KeepHeapsSmall() {}
