@@ -19,13 +19,16 @@ const everything = `(import "host" "ping" (func $ping))
 	(func $leaf call $ping)
 	(func (export "run") (param i32)
 		(loop (block (loop (br_if 0 (local.get 0)) (br_if 1 (local.get 0)) (br_if 2 (local.get 0)))) call $leaf)
+		(drop (i32.load (i32.add (local.get 0) (i32.const 8))))
 		(drop (memory.grow (i32.const 0))) (memory.fill (i32.const 0) (i32.const 0) (i32.const 1))
 		(memory.init $passive (i32.const 0) (i32.const 0) (i32.const 1)))`
 
 func TestVersionFollowsTheOutput(t *testing.T) {
 	c := mustScan(t, everything)
-	const want = "10 071771a0649bc692"
-	if got := fmt.Sprintf("%s %.8x", Version, sha256.Sum256(slices.Concat(c.WithPollPage(), c.WithCountdown()))); got != want {
+	plain := slices.Concat(c.WithPollPage(), c.WithCountdown())
+	c.GuardsNull = true
+	const want = "11 d6187ef53a5e473a"
+	if got := fmt.Sprintf("%s %.8x", Version, sha256.Sum256(append(plain, c.WithPollPage()...))); got != want {
 		t.Errorf("got %q, want %q: other output needs another Version, or caches serve old code", got, want)
 	}
 }
