@@ -105,6 +105,22 @@ func TestEachRequestFindsAFreshInstance(t *testing.T) {
 	})
 }
 
+// The service makes a resource as it starts. Each request changes that, and traps if another has.
+func TestEachRequestFindsFreshResources(t *testing.T) {
+	onEngines(t, func(r *rig) {
+		const handle, begin = `(func (export "handle")`, `(call $path (local.get $request) (i32.const 256))`
+		const made = `(global $made (mut i32) (i32.const 0)) (start $make) `
+		s := r.site()
+		r.ok(s.component.ReloadBytes(r.Context(), serviceOf(r.T,
+			handle, made+`(func $make (global.set $made (call $response (call $header))))`+handle,
+			begin, `(call $body (global.get $made) (i32.const 0)) (if (i32.load8_u (i32.const 0)) (then unreachable))`+begin,
+		)))
+		for range 3 {
+			s.answers("/", "200 v1")
+		}
+	})
+}
+
 func TestBodiesStreamAndHandlersOverlap(t *testing.T) {
 	onEngines(t, func(r *rig) {
 		s := r.site()

@@ -61,7 +61,7 @@ func (i *Interface) Func(name string, fn any) *Interface {
 // Drop, which may be nil, is called when a guest drops one or is closed while it owns one.
 // A function that takes an own<T> has to release that itself.
 func Resource[T any](i *Interface, name string, drop func(T)) {
-	i.resources[name] = &wit.Resource{Impl: canon.NewHostResource(drop)}
+	i.resources[name] = &wit.Resource{Impl: canon.NewHostResource(drop), Interface: i.names[0], Name: name}
 }
 
 // Refuse lets a component import functions and resource types that the interface lacks.

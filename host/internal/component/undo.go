@@ -1,6 +1,11 @@
 package component
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/wrun-dev/wrun/host/internal/component/canon"
+	"github.com/wrun-dev/wrun/host/internal/component/wit"
+)
 
 // journal holds what Rollback needs to put the handles back. Package replay does that
 // for the guest's own state, and does not run this package's code again.
@@ -83,6 +88,21 @@ func (in *Instance) Rollback() error {
 	}
 	in.changes, in.movedIn = in.changes[:0], in.movedIn[:0]
 	return in.log.Rollback()
+}
+
+// MayDiffer reports whether a Rollback may have left something changed: the guest has a handle for a
+// resource from outside that is gone, or for one of a type that calls can change.
+func (in *Instance) MayDiffer(changes func(*wit.Resource) bool) bool {
+	for _, t := range in.tables {
+		for i := range t.entries {
+			if e := &t.entries[i]; e.resource != nil {
+				if _, outside := e.resource.Impl.(*canon.HostResource); outside && (e.released || changes(e.resource)) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 func (t *table) listFree() {

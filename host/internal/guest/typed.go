@@ -1,9 +1,14 @@
 package guest
 
 import (
+	"errors"
+
 	"github.com/wrun-dev/wrun/host/internal/component"
 	"github.com/wrun-dev/wrun/host/internal/component/canon"
 )
+
+// ErrSpent ends a call that has succeeded, but has left a trace in an instance that was to stay as it was.
+var ErrSpent = errors.New("the instance cannot be made fresh again")
 
 // Linker is an [imports.Host] that can serve the Imports of a manifest.
 type Linker interface {

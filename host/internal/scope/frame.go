@@ -101,6 +101,12 @@ func (in *instance) failed(err error) error {
 		in.scope.config.Driver.Unwound(Fault{in.version.Component, in.dead, trap, in.forHost || in.phase == swapping})
 		return in.survive()
 	}
+	if errors.Is(err, guest.ErrSpent) {
+		if in.version.Stateless { // Any other has state that its other functions need.
+			in.dead = err
+		}
+		return nil
+	}
 	in.env.Meter.Failed(false)
 	failure, ok := errors.AsType[guest.Failure](err)
 	if !ok {

@@ -1,6 +1,9 @@
 package standard
 
 import (
+	"strings"
+
+	"github.com/wrun-dev/wrun/host/internal/component/wit"
 	"github.com/wrun-dev/wrun/host/internal/engine"
 	"github.com/wrun-dev/wrun/host/internal/guest"
 	"github.com/wrun-dev/wrun/host/internal/wasi/wasihttp"
@@ -35,5 +38,11 @@ func Handle(service guest.Instance, x *wasihttp.Exchange) error {
 	if err := in.Rollback(); err != nil {
 		return engine.Unwound(err, nil) // The runtime then replaces the instance.
 	}
+	if in.MayDiffer(ofHTTP) {
+		return guest.ErrSpent
+	}
 	return nil
 }
+
+// ofHTTP picks the types whose resources can hold a part of a request. No rollback undoes that.
+func ofHTTP(r *wit.Resource) bool { return strings.HasPrefix(r.Interface, "wasi:http/") }
