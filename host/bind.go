@@ -10,6 +10,7 @@ import (
 
 	"github.com/wrun-dev/wrun/host/internal/component"
 	"github.com/wrun-dev/wrun/host/internal/component/canon"
+	"github.com/wrun-dev/wrun/host/internal/component/wit"
 	"github.com/wrun-dev/wrun/host/internal/engine"
 	"github.com/wrun-dev/wrun/host/internal/errs"
 	"github.com/wrun-dev/wrun/host/internal/guest"
@@ -38,6 +39,7 @@ func Bind[In, Out any](f *Func) (func(context.Context, In) (Out, error), error) 
 		return func(ctx context.Context, in In) (Out, error) { return CallJSON[Out](ctx, f, in) }, nil
 	}
 	return func(ctx context.Context, args In) (out Out, err error) { // A method would be one more call.
+		var given []*component.Held
 		err = b.f.Do(ctx, func(in guest.Instance, target *guest.Func) (err error) {
 			m := b.latest.Load()
 			if m == nil || m.target != target {
@@ -54,9 +56,15 @@ func Bind[In, Out any](f *Func) (func(context.Context, In) (Out, error), error) 
 			if err != nil {
 				return b.explain(guest.AsFailure(err))
 			}
+			if m.givesHandles {
+				given = in.(guest.Typed).Component().Given()
+			}
 			return nil
 		})
 		if err != nil {
+			for _, held := range given { // A stop has come after the guest's return.
+				err = errors.Join(err, scope.Drop(ctx, &canon.Handle{Held: held}))
+			}
 			return *new(Out), err
 		}
 		return out, nil
@@ -72,6 +80,8 @@ type bound[In, Out any] struct {
 type matched[In, Out any] struct {
 	target  *guest.Func
 	binding *component.Binding[In, Out] // nil for JSON
+	// givesHandles says that the result may hold resources.
+	givesHandles bool
 }
 
 func (b *bound[In, Out]) match(target *guest.Func) (m *matched[In, Out], err error) {
@@ -81,6 +91,8 @@ func (b *bound[In, Out]) match(target *guest.Func) (m *matched[In, Out], err err
 	if m.binding, err = component.Bind[In, Out](b.f.Catalog().WithTypes(target.Export.Type), canon.ToGuest); err != nil {
 		return nil, fmt.Errorf("it is %s: %w", target.Export.Type, err)
 	}
+	result := target.Export.Type.Result
+	m.givesHandles = result != nil && result.Has&wit.Handles != 0
 	return m, nil
 }
 

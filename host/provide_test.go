@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/wrun-dev/wrun/host"
 	"github.com/wrun-dev/wrun/internal/componenttest"
@@ -138,6 +139,91 @@ func TestAProvidedResourceThatComesTooLateIsDropped(t *testing.T) {
 	})
 }
 
+func TestAProvidedResourceInALostResultIsDropped(t *testing.T) {
+	type args struct {
+		Length int
+		Crash  bool
+	}
+	onEngines(t, func(r *rig) {
+		d := newDesk(r)
+		give := bind[args, fileArgs](r, "notes.give-kept")
+		d.keep("a")
+		_, err := give(args{Length: 2})
+		r.refused(err, nil, "not UTF-8")
+		d.keep("b")
+		_, err = give(args{Length: 1, Crash: true})
+		r.refused(err, nil, "unreachable")
+		d.keep("c")
+		got, err := give(args{Length: 1})
+		r.ok(errors.Join(err, r.Close()))
+		r.equal(got.Note.Text, "c")
+		d.saw("dropped a", "dropped b")
+	})
+}
+
+// A stop can arrive when the guest has returned already, and fails the call all the same.
+func TestCancelledCallsLoseNoProvidedResource(t *testing.T) {
+	onEngines(t, func(r *rig) {
+		d := newDesk(r)
+		write, err := tryBind[string, *note](r, "notes.write")
+		r.ok(err)
+		for range 100 {
+			ctx, cancel := context.WithTimeout(r.Context(), 200*time.Microsecond)
+			for ctx.Err() == nil {
+				if _, err := write(ctx, ""); err == nil {
+					d.made--
+				}
+			}
+			cancel()
+		}
+		r.ok(r.Close())
+		r.equal(len(d.events), d.made)
+	})
+}
+
+func TestAProvidedFuncGivesAResourceAway(t *testing.T) {
+	onEngines(t, func(r *rig) {
+		d := newDesk(r)
+		opaque, err := bind[string, *host.Resource](r, "notes.write")("a")
+		r.ok(err)
+		r.ok(host.ProvideFunc(r.Runtime, "desk.find", "", func(context.Context, string) (*host.Resource, error) { return opaque, nil }))
+		r.ok(d.notes.ReloadBytes(r.Context(), r.standard("notes", "[constructor]note", "find")))
+		write := bind[string, *note](r, "notes.write")
+		_, err = write("")
+		r.ok(errors.Join(err, opaque.Close(r.Context())))
+		_, err = write("")
+		r.refused(err, nil, "the resource has been closed")
+		d.saw()
+	})
+}
+
+func TestProvidedResourcesEndWithTheirHolder(t *testing.T) {
+	onEngines(t, func(r *rig) {
+		d := newDesk(r)
+		scope, err := r.NewScope(r.Context())
+		r.ok(err)
+		f, err := scope.Func("notes.keep")
+		r.ok(err)
+		keep, err := host.Bind[*note, struct{}](f)
+		r.ok(err)
+		_, err = keep(r.Context(), &note{"bomb"})
+		r.ok(err)
+		d.keep("a")
+		r.ok(scope.Close())
+		d.saw("dropped bomb")
+		r.await(r.log, "the dropping of desk.note: panic: boom")
+
+		_, err = keep(r.Context(), &note{"never given"})
+		r.refused(err, host.ErrClosed)
+		r.refused(d.notes.ReloadBytes(r.Context(), r.standard("notes", `(global $crash`, `(start $fail) (func $fail unreachable) (global $crash`)), nil, "unreachable")
+		d.saw()
+		r.ok(d.notes.Reset(r.Context()))
+		d.keep("b")
+		r.ok(d.notes.Unload(r.Context()))
+		d.saw("dropped a", "dropped b")
+	})
+}
+
 // archive takes the place of the embedder's desk.file, and drops what it gets.
 const archive = `(component
 	(import "demo:app/desk" (instance $desk (export "note" (type (sub resource)))))
@@ -157,6 +243,9 @@ func TestProvidedResourcesPassBetweenComponents(t *testing.T) {
 		d.keep("a")
 		r.want("notes.file-kept", `{"length": 1, "crash": false}`, "")
 		d.saw("dropped a")
+		d.keep("b")
+		r.refused(r.try("notes.file-kept", `{"length": 2, "crash": false}`), nil, "not UTF-8")
+		d.saw("dropped b")
 		r.ok(r.Close())
 		d.saw()
 	})

@@ -18,6 +18,7 @@
     (import "" "file" (func $file (param i32 i32 i32)))
     (import "" "drop" (func $drop (param i32)))
     (global $kept (mut i32) (i32.const 0))
+    (global $crash (mut i32) (i32.const 0))
     (data (i32.const 64) "!\ff")
     (func $shout (param i32) (result i32) (call $append (local.get 0) (i32.const 64) (i32.const 1)))
     (func (export "write") (param i32 i32) (result i32)
@@ -30,6 +31,13 @@
     (func (export "file-kept") (param $folder i32) (param $crash i32)
       (call $file (global.get $kept) (i32.const 64) (local.get $folder))
       (if (local.get $crash) (then unreachable)))
+    (func (export "give-kept") (param $folder i32) (param i32) (result i32)
+      (global.set $crash (local.get 1))
+      (i32.store (i32.const 0) (global.get $kept))
+      (i32.store (i32.const 4) (i32.const 64))
+      (i32.store (i32.const 8) (local.get $folder))
+      (i32.const 0))
+    (func (export "gave") (param i32) (if (global.get $crash) (then unreachable)))
     (func (export "hoard") (loop (drop (call $new (i32.const 0) (i32.const 0))) (br 0))))
   (core instance $m (instantiate $M (with "libc" (instance $libc)) (with "" (instance
     (export "new" (func $new)) (export "append" (func $append)) (export "file" (func $file)) (export "drop" (func $drop))))))
@@ -40,4 +48,6 @@
   (func (export "drop-kept") (canon lift (core func $m "drop-kept")))
   ;; The name of the folder is UTF-8 only up to a length of 1.
   (func (export "file-kept") (param "length" u32) (param "crash" bool) (canon lift (core func $m "file-kept")))
+  (func (export "give-kept") (param "length" u32) (param "crash" bool) (result (tuple (own $note) string))
+    (canon lift (core func $m "give-kept") (;options;) (post-return (core func $m "gave"))))
   (func (export "hoard") (canon lift (core func $m "hoard"))))

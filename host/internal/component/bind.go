@@ -103,9 +103,9 @@ func (b *Binding[In, Out]) Call(in *Instance, e *Export, args In) (out Out, err 
 func (b *Binding[In, Out]) Serve(c *Call, run func(In) (Out, error)) error {
 	var args In
 	if err := b.params.Load(c.Reader, c.Args, unsafe.Pointer(&args)); err != nil {
-		c.dropArgs()
 		return err
 	}
+	c.from.forgetTaken() // They belong to run now.
 	out, err := run(args)
 	switch {
 	case err != nil || b.result == nil:

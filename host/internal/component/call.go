@@ -33,6 +33,9 @@ func (in *Instance) Call(e *Export, exchange Exchange) error {
 func (in *Instance) invoke(f *lifted, entered []int, adapted int, outside bool, exchange Exchange) error {
 	x := in.push(&f.options, outside)
 	err := x.invoke(f, entered, adapted, exchange)
+	if in.given = nil; len(x.taken) > 0 {
+		x.settleResult(err)
+	}
 	in.pop(x)
 	return err
 }

@@ -45,11 +45,15 @@ func (in *Instance) pop(x *crossing) {
 		in.tables[x.part.index].entries[index].lends--
 	}
 	if x.lent = x.lent[:0]; len(x.taken) > 0 {
-		clear(x.taken)
-		x.taken = x.taken[:0]
+		x.forgetTaken()
 	}
 	x.image.End()
 	in.depth--
+}
+
+func (x *crossing) forgetTaken() {
+	clear(x.taken)
+	x.taken = x.taken[:0]
 }
 
 // Allocate implements [canon.Target].
@@ -114,7 +118,9 @@ func (x *crossing) serve(f *imported, stack []uint64) (err error) {
 	if err := x.beginResult(t); err != nil {
 		return err
 	}
-	if err := f.call(x.in, &x.call); err != nil || t.Result == nil {
+	err = f.call(x.in, &x.call)
+	x.dropTaken()
+	if err != nil || t.Result == nil {
 		x.call.dropResult()
 		return err
 	}

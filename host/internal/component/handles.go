@@ -132,13 +132,15 @@ func (x *crossing) Lift(t *wit.Type, index uint32) (canon.Ref, error) {
 // lowerHandle gives the guest a resource.
 func (x *crossing) lowerHandle(t *wit.Type, ref canon.Ref) (uint32, error) {
 	impl, ofGuest := t.Elem.Resource.Impl.(*guestResource)
-	if handle, ok := ref.Value.(*canon.Handle); ok && x.outside {
+	if handle, ok := ref.Value.(*canon.Handle); ok && (x.outside || HeldBy(handle).Provided() != nil) {
 		held := HeldBy(handle)
 		if ofGuest {
 			ref = held.Ref
 		}
 		if t.Kind == wit.Own {
-			held.closed.Store(true)
+			if held.closed.Swap(true) {
+				return 0, ErrClosedHandle
+			}
 			if !ofGuest {
 				ref.Value = &canon.Handle{Held: &Held{Instance: held.Instance, Name: held.Name, entry: held.entry, provided: held.provided}}
 			} else if x.in.log != nil {

@@ -20,13 +20,6 @@ type Call struct {
 	from *crossing
 }
 
-// dropArgs ends the embedder's resources among the arguments, which nobody has got.
-func (c *Call) dropArgs() {
-	for i := range c.from.taken {
-		c.from.in.discard(&c.from.taken[i])
-	}
-}
-
 // dropResult ends the embedder's resources in a result that the guest will not get.
 func (c *Call) dropResult() {
 	_ = c.Result.LowerHandles(func(t *wit.Type, ref canon.Ref) (uint32, error) {

@@ -62,6 +62,7 @@ type Instance struct {
 	// passing is the crossing of a plain call, and bytes the exchange of CallBytes. Neither call can nest.
 	passing crossing
 	bytes   byteExchange
+	given   []*Held // see Given
 }
 
 // Instantiate makes an instance, and runs none of its code.

@@ -81,6 +81,36 @@ func (h *Held) DropProvided() {
 	}
 }
 
+// dropTaken ends the embedder's resources that have left the guest and have reached nobody.
+// To put one in a guest's table closes the Held by which it came, so those are left alone.
+func (x *crossing) dropTaken() {
+	for i := range x.taken {
+		if e := &x.taken[i]; e.isProvided() {
+			x.in.discard(e)
+		}
+	}
+}
+
+// settleResult sees to the embedder's resources in the result of a call that has ended with err.
+func (x *crossing) settleResult(err error) {
+	if err != nil {
+		x.dropTaken()
+		return
+	}
+	for _, e := range x.taken {
+		if e.isProvided() {
+			x.in.given = append(x.in.given, HeldBy(e.Value.(*canon.Handle)))
+		}
+	}
+}
+
+// Given returns the embedder's resources in the result that a call has just given.
+// A caller that throws that result away has to drop them.
+func (in *Instance) Given() (given []*Held) {
+	given, in.given = in.given, nil
+	return given
+}
+
 // isProvided reports whether the embedder has made the entry's resource.
 func (e *entry) isProvided() bool {
 	return e.resource.Impl == linkedResource && HeldBy(e.Value.(*canon.Handle)).Provided() != nil
