@@ -85,12 +85,11 @@ func (x *crossing) invoke(f *lifted, entered []int, adapted int, exchange Exchan
 func (x *crossing) run(f *lifted, adapted int) (adapter.Progress, error) {
 	if adapted != none {
 		if first, end, ok := x.image.Stage(f.typ); ok {
+			from := canon.ImageFlat
 			if canon.TakesBytes(f.typ, f.encoding) {
-				x.Wrote(x.in.stage[first:end])
-			} else {
-				x.Wrote(x.in.stage[canon.ImageFlat:end])
+				from = first
 			}
-			return x.runAdapter(adapted, first, end)
+			return x.runAdapter(adapted, x.in.stage[from:end], first, end)
 		}
 	}
 	value, address, err := x.image.Place(x, f.typ.ParamsInMemory())
@@ -103,10 +102,10 @@ func (x *crossing) run(f *lifted, adapted int) (adapter.Progress, error) {
 	return adapter.Returned, x.in.coreFunc(f.core).Call(x.stack[:])
 }
 
-func (x *crossing) runAdapter(adapted, first, end int) (adapter.Progress, error) {
+func (x *crossing) runAdapter(adapted int, written []byte, first, end int) (adapter.Progress, error) {
 	stage := x.in.stage
 	x.stack[0], x.stack[1] = uint64(first), uint64(end)
-	if err := x.in.coreFunc(adapted).Call(x.stack[:]); err != nil {
+	if err := x.in.log.CallWith(x.in.coreFunc(adapted), written, (*[2]uint64)(x.stack[:])); err != nil {
 		return 0, x.in.explainAdapter(err)
 	}
 	progress := adapter.Progress(uint32(x.stack[0]))

@@ -46,9 +46,8 @@ func (in *Instance) pass(e *Export, input []byte, to *reply) (passed bool, _ err
 		return true, asTrap(err)
 	}
 	x := &in.passing
-	in.log.Wrote(staged)
 	x.stack[0], x.stack[1] = adapter.Bytes, uint64(adapter.Bytes+len(input))
-	if err := in.coreFunc(e.adapter).Call(x.stack[:]); err != nil {
+	if err := in.log.CallWith(in.coreFunc(e.adapter), staged, (*[2]uint64)(x.stack[:])); err != nil {
 		return true, in.explainAdapter(err)
 	}
 	progress := adapter.Progress(uint32(x.stack[0]))

@@ -83,3 +83,36 @@ func TestIsTextAgreesWithPackageUTF8(t *testing.T) {
 		}
 	}
 }
+
+// The calls are too many to be timed one by one, and too quick to be worth a snapshot before the trap.
+func TestRollbackRepeatsFrequentCalls(t *testing.T) {
+	const summing = `(component (;libc;)
+		(core module $M
+			(import "libc" "memory" (memory 1))
+			(import "libc" "reset" (func $reset))
+			(global $sum (mut i32) (i32.const 0))
+			(func (export "add") (param $at i32) (param $n i32) (result i32)
+				(if (i32.eqz (local.get $n)) (then unreachable))
+				(call $reset)
+				(global.set $sum (i32.add (global.get $sum) (i32.load8_u (i32.add (local.get $at) (i32.sub (local.get $n) (i32.const 1))))))
+				(global.get $sum)))
+		(core instance $m (instantiate $M (with "libc" (instance $libc))))
+		(func (export "add") (param "text" string) (result u32) (canon lift (core func $m "add") (;options;))))`
+	onEngines(t, func(t *testing.T, e engine.Engine) {
+		g := start(t, compile(t, e, summing))
+		add, want := bind[string, int](t, g, "", "add"), 0
+		for i := 1; i <= 3000; i++ {
+			want += i % 128
+			if got, err := add(strings.Repeat("x", i%20) + string(rune(i%128))); got != want || err != nil {
+				t.Fatalf("call %d: got %d, %v, want %d", i, got, err, want)
+			}
+			if i%300 == 0 {
+				_, err := add("")
+				wantTrap(t, err, "unreachable")
+				if err := g.Rollback(); err != nil {
+					t.Fatal(err)
+				}
+			}
+		}
+	})
+}

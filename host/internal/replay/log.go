@@ -49,12 +49,14 @@ func (in *Instance) grow(more int) bool {
 	return !in.off
 }
 
+func head(kind, number int) uint64 { return uint64(number)<<8 | uint64(kind) }
+
 // add appends a record for which there is room.
 func (l *log) add(kind, number int, values []uint64) {
 	at := len(*l)
 	*l = (*l)[:at+1+len(values)]
 	record := (*l)[at:]
-	record[0] = uint64(number)<<8 | uint64(kind)
+	record[0] = head(kind, number)
 	for i, v := range values { // They are too few for copy to be quicker.
 		record[1+i] = v
 	}
@@ -68,7 +70,7 @@ func (l *log) addWrite(view []byte) {
 	at := len(*l)
 	*l = (*l)[:at+writeSize(view)]
 	record := (*l)[at:]
-	record[0], record[1] = uint64(len(view))<<8|recordWrite, address(view)
+	record[0], record[1] = head(recordWrite, len(view)), address(view)
 	copy(asBytes(record[2:]), view)
 }
 
@@ -86,8 +88,8 @@ func (r *reader) next() (kind, number int) {
 	if len(r.log) == 0 {
 		return -1, 0
 	}
-	head := r.take(1)[0]
-	return int(head & 0xff), int(head >> 8)
+	word := r.take(1)[0]
+	return int(word & 0xff), int(word >> 8)
 }
 
 func (r *reader) take(words int) []uint64 {

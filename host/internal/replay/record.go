@@ -50,6 +50,31 @@ func (f *function) Call(stack []uint64) (err error) {
 	return nil
 }
 
+// CallWith is [Instance.Wrote] and then a call of f, which takes two values and gives one. To make
+// room for both records at once saves a short call of a component a twelfth of its time.
+func (in *Instance) CallWith(f engine.Func, written []byte, stack *[2]uint64) error {
+	logged, ok := f.(*function)
+	words := wordsFor(len(written))
+	if !ok || in.timed > 0 || words == 0 || !in.reserve(words+5) {
+		in.Wrote(written)
+		return f.Call(stack[:])
+	}
+	at := len(in.log)
+	in.log = in.log[:at+words+5]
+	r := in.log[at:]
+	r[0], r[1] = head(recordWrite, len(written)), address(written)
+	r[words+2], r[words+3], r[words+4] = head(recordCall, logged.index), stack[0], stack[1]
+	copy(asBytes(r[2:]), written)
+	if err := logged.inner.Call(stack[:]); err != nil {
+		in.off = true
+		return err
+	}
+	if in.reserve(2) {
+		in.log = append(in.log, head(recordReturn, 0), stack[0])
+	}
+	return nil
+}
+
 // recorder is the Host that the engine sees.
 type recorder Instance
 
