@@ -46,7 +46,7 @@ func TestProfileShowsAKnownSplit(t *testing.T) {
 					r.Errorf("with %d ranks, line %d has %.1f%% of the time, want %v%%", ranks, line, got, want)
 				}
 			}
-			if len(seen) <= ranks/2 {
+			if len(seen) != ranks {
 				r.Errorf("of %d ranks, only %v have samples", ranks, seen)
 			}
 		}

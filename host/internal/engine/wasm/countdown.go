@@ -18,7 +18,7 @@ const (
 	// WhereGlobal holds the index of the function that paused last.
 	WhereGlobal = reserved + "where"
 	// FloorGlobal, which only a Sampled program has, is the count below which the guest pauses.
-	// If it is not zero, the pause calls the empty function SampleExport, and sets it to zero.
+	// Each pause calls the empty function SampleExport, and then sets it to zero.
 	FloorGlobal  = reserved + "floor"
 	SampleExport = reserved + "sample"
 )
@@ -79,7 +79,7 @@ func (u Unit) WithCountdown(c *Code) []byte {
 		r.export(FloorGlobal, KindGlobal, floor)
 		r.export(SampleExport, KindFunc, function)
 		getFloor, clearFloor = get(floor), append([]byte{op.I32Const, 0}, set(floor)...)
-		sample = slices.Concat(getFloor, []byte{op.If, typeEmpty}, instruction(op.Call, function), []byte{op.End})
+		sample = instruction(op.Call, function)
 	}
 	pause := r.addFunc(r.addType(engine.Signature{Params: []engine.ValueType{engine.I32}}),
 		[]byte{op.LocalGet, 0}, set(where), sample,

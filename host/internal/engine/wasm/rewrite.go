@@ -13,7 +13,7 @@ import (
 
 // Version changes whenever rewriting gives other bytes, and so belongs in the
 // key of anything cached.
-const Version = "11"
+const Version = "12"
 
 // rewrite is a module on its way to an engine.
 //

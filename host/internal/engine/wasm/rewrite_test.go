@@ -26,9 +26,9 @@ const everything = `(import "host" "ping" (func $ping))
 func TestVersionFollowsTheOutput(t *testing.T) {
 	c := mustScan(t, everything)
 	plain := slices.Concat(c.WithPollPage(), c.WithCountdown())
-	c.GuardsNull = true
-	const want = "11 d6187ef53a5e473a"
-	if got := fmt.Sprintf("%s %.8x", Version, sha256.Sum256(append(plain, c.WithPollPage()...))); got != want {
+	c.GuardsNull, c.Sampled = true, true
+	const want = "12 4b076c78c709b1a1"
+	if got := fmt.Sprintf("%s %.8x", Version, sha256.Sum256(slices.Concat(plain, c.WithPollPage(), c.WithCountdown()))); got != want {
 		t.Errorf("got %q, want %q: other output needs another Version, or caches serve old code", got, want)
 	}
 }

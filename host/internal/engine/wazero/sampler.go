@@ -20,13 +20,23 @@ import (
 // sampler asks each instance in turn for a sample, which the guest gives at its next check: see
 // [wasm.FloorGlobal]. A guest that was not running when it was asked gives none. A nil sampler
 // does nothing. Its lock comes before an instance's.
+//
+// While guests have all of Go's processors, the sampler's goroutine runs seldom, and only in the
+// place of one of them, which may be the same each time. The guests then ask each other.
 type sampler struct {
 	profile *inspect.Profile
+	began   time.Time
 	ended   chan struct{}
+	// oldest is the least of the times in instances.
+	oldest atomic.Int64
 
-	mu        sync.Mutex
-	instances map[*instance]struct{}
+	mu sync.Mutex
+	// instances has the time at which each was last asked, counted from began.
+	instances map[*instance]time.Duration
 }
+
+// overdue is the time after which a guest does not leave the asking to the sampler's goroutine.
+const overdue = 2 * inspect.Period
 
 // sampling is an instance's part.
 type sampling struct {
@@ -41,10 +51,14 @@ func (c *compiler) Instrument(wanted inspect.Instruments) error {
 		return errors.New("a debugger needs host.engine=wasmtime")
 	}
 	if wanted.Profile != nil {
-		c.sampler = &sampler{profile: wanted.Profile, ended: make(chan struct{}), instances: make(map[*instance]struct{})}
+		c.sampler = newSampler(wanted.Profile)
 		go c.sampler.run()
 	}
 	return nil
+}
+
+func newSampler(profile *inspect.Profile) *sampler {
+	return &sampler{profile: profile, began: time.Now(), ended: make(chan struct{}), instances: make(map[*instance]time.Duration)}
 }
 
 func (c *compiler) Close() error {
@@ -80,7 +94,7 @@ func (s *sampler) add(in *instance, rank int) {
 	if s != nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		in.rank, s.instances[in] = rank, struct{}{}
+		in.rank, s.instances[in] = rank, time.Since(s.began)
 	}
 }
 
@@ -92,24 +106,35 @@ func (s *sampler) remove(in *instance) {
 	}
 }
 
-// run is late whenever guests keep all of Go's processors busy, and a sample then stands for more time.
 func (s *sampler) run() {
 	ticker := time.NewTicker(inspect.Period)
 	defer ticker.Stop()
-	for last := time.Now(); ; {
+	for last := time.Duration(0); ; {
 		select {
 		case <-s.ended:
 			return
 		case <-ticker.C:
 		}
-		elapsed := time.Since(last)
-		last = last.Add(elapsed)
-		s.mu.Lock()
-		for in := range s.instances {
-			in.ask(elapsed)
-		}
-		s.mu.Unlock()
+		now := time.Since(s.began)
+		s.askOthers(nil, now, max(last, now-overdue))
+		last = now
 	}
+}
+
+// askOthers asks each instance but the caller's own that has not been asked after the cutoff.
+func (s *sampler) askOthers(own *instance, now, cutoff time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	oldest := now
+	for in, last := range s.instances {
+		if in != own && last <= cutoff {
+			in.ask(now - last)
+			s.instances[in] = now
+		} else {
+			oldest = min(oldest, last)
+		}
+	}
+	s.oldest.Store(int64(oldest))
 }
 
 // ask asks for a sample that stands for that time. With 0, it takes the request back.
@@ -149,11 +174,21 @@ func (s *sampler) NewFunctionListener(f api.FunctionDefinition) experimental.Fun
 	if !slices.Contains(f.ExportNames(), wasm.SampleExport) {
 		return nil
 	}
-	return experimental.FunctionListenerFunc(s.take)
+	return experimental.FunctionListenerFunc(s.onPause)
 }
 
-func (s *sampler) take(ctx context.Context, _ api.Module, _ api.FunctionDefinition, _ []uint64, stack experimental.StackIterator) {
+// onPause is called in each pause of a guest.
+func (s *sampler) onPause(ctx context.Context, _ api.Module, _ api.FunctionDefinition, _ []uint64, stack experimental.StackIterator) {
 	in := ctx.(*instance)
+	if in.asked.Load() != 0 {
+		s.take(in, stack)
+	}
+	if now := time.Since(s.began); time.Duration(s.oldest.Load()) <= now-overdue {
+		s.askOthers(in, now, now-overdue)
+	}
+}
+
+func (s *sampler) take(in *instance, stack experimental.StackIterator) {
 	elapsed := in.request()
 	if in.skipSample(); elapsed == 0 {
 		return

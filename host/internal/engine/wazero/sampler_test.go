@@ -16,7 +16,7 @@ import (
 
 // Otherwise the time for which a guest waits for a core goes to the next member that it enters.
 func TestNoMemberAnswersARequestThatCameInAPause(t *testing.T) {
-	c := &compiler{cache: cache.New(""), sampler: &sampler{profile: inspect.NewProfile(io.Discard), instances: map[*instance]struct{}{}}}
+	c := &compiler{cache: cache.New(""), sampler: newSampler(inspect.NewProfile(io.Discard))}
 	m, err := c.Link(t.Context(), &engine.Graph{Modules: [][]byte{enginetest.WAT(t, "(module (func))")}, Members: make([]engine.Member, 2)})
 	if err != nil {
 		t.Fatal(err)
