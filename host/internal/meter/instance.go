@@ -8,9 +8,11 @@ import "time"
 
 // Two readings of the clock cost half as much as a small call. So a meter that has timed
 // burst stretches within burstTime uses its group's coarse clock for coarseTime. A stretch then
-// counts for nothing or for a whole tick, which is right on average.
+// counts for nothing or for a whole tick, which is right on average. Instances that take turns
+// on a core divide the burst among them, down to leastBurst.
 const (
 	burst      = 1024
+	leastBurst = 8
 	burstTime  = 10 * time.Millisecond
 	coarseTime = time.Second
 )
@@ -20,6 +22,9 @@ type Sizer interface{ MemorySize() uint64 }
 
 // Meter counts for one instance. Until a [Group] opens it, it times nothing.
 type Meter struct {
+	// Neighbors is how many other instances take turns with this one on its core.
+	Neighbors int
+
 	group *Group
 	// since is when the running stretch of the guest's own code began, or 0.
 	since int64
@@ -53,7 +58,7 @@ func (m *Meter) resumeExactly() {
 		return
 	}
 	t := now()
-	if m.stretches++; m.stretches == burst {
+	if m.stretches++; m.stretches >= leastBurst && m.stretches*int64(m.Neighbors+1) >= burst {
 		if t-m.burstBegan < int64(burstTime) {
 			t = m.group.keepTicking(coarseTime)
 			m.since, m.coarseUntil, m.stretches, m.burstBegan = t, t+int64(coarseTime), 0, t+int64(coarseTime)

@@ -51,6 +51,26 @@ func TestRunningTimeAtEveryRateOfCalls(t *testing.T) {
 	}
 }
 
+func TestNeighborsReachTheCoarseClockTogether(t *testing.T) {
+	for neighbors, want := range map[int]bool{0: false, 7: true} {
+		synctest.Test(t, func(t *testing.T) {
+			epoch = time.Now()
+			var g Group
+			m := Meter{Neighbors: neighbors}
+			g.Open(&m, size(0))
+			for range 2 * burst {
+				m.Resume()
+				m.Pause()
+				time.Sleep(4 * burstTime / burst)
+			}
+			if coarse := m.coarseUntil != 0; coarse != want {
+				t.Errorf("with %d neighbors, the use of the coarse clock is %v", neighbors, coarse)
+			}
+			time.Sleep(2 * coarseTime)
+		})
+	}
+}
+
 func TestReadingWhileMetersComeAndGo(t *testing.T) {
 	epoch = time.Now()
 	const workers, instances, calls = 4, 20, 3000

@@ -167,6 +167,14 @@ func (t *Task) Steal() {
 // Core returns the index of the core on which the task runs.
 func (t *Task) Core() int { return t.on.Load().index }
 
+// Neighbors returns about how many other tasks have the same home. A nil task has none.
+func (t *Task) Neighbors() int {
+	if t == nil {
+		return 0
+	}
+	return (len(t.scheduler.tasks) - 1) / len(t.scheduler.cores)
+}
+
 // EnterBlocking begins a stretch in which the task may block in some other way than Park, such
 // as a system call. If it does, its core soon goes on without it. A nil task does nothing.
 func (t *Task) EnterBlocking() {

@@ -96,6 +96,7 @@ func (s *slot) register(ctx context.Context, caller *instance, v *catalog.Versio
 		return nil, nil, err
 	}
 	v.Retain() // The caller has a reference, so this cannot fail.
+	in.env.Meter.Neighbors = in.env.Task.Neighbors()
 	v.Component.Meters.Open(&in.env.Meter, in.guest)
 	in.revive()
 	in.watch.Init(&scope.set.watchdog, in.limits)
