@@ -34,7 +34,9 @@ func planned(t *testing.T, processes, here, kind int, data []byte) *bulk {
 		t.Fatalf("with %d processes the call does not go in bulk (error: %v)", processes, err)
 	}
 	b := &bulk{operation: c.operation(0)}
-	b.calls[here], _ = call, b.admit(call)
+	var mine signature
+	mine.sign(call)
+	b.calls[here], _ = call, b.admit(call, &mine)
 	if kind == abi.CollBcast {
 		b.planBlock(0, everyone, data)
 	} else {

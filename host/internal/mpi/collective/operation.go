@@ -120,10 +120,12 @@ func (c *Context) lockBriefly() {
 // arrive brings a call to its operation, and begins that if the call is the last.
 func (call *Call) arrive() {
 	m, c := call.member, call.member.context
+	var mine signature
+	mine.sign(call)
 	c.lockBriefly()
 	o := c.operation(call.sequence)
 	call.operation, o.calls[m.Index] = o, call
-	fatal := o.admit(call)
+	fatal := o.admit(call, &mine)
 	switch {
 	case o.err != nil:
 	case call.Path == Ahead && call.isRoot():
@@ -152,15 +154,14 @@ func (call *Call) arrive() {
 
 // admit checks a call against those before it, and returns an error if it is of another
 // collective altogether. The context is locked.
-func (o *operation) admit(call *Call) (fatal error) {
+func (o *operation) admit(call *Call, mine *signature) (fatal error) {
 	m, size := call.member, int(call.Send.Data.Len())
-	var mine signature
-	if mine.sign(call); o.arrived == 0 {
+	if o.arrived == 0 {
 		o.signature.sign(call)
 		if o.first, o.shape, o.path = m.Index, call.shape, call.Path; o.path == Copied {
 			o.copies = o.scratch.Get(size * (len(o.calls) + 1))
 		}
-	} else if calls, sizes := o.signature.merge(&mine); o.err == nil && (!calls || !sizes) {
+	} else if calls, sizes := o.signature.merge(mine); o.err == nil && (!calls || !sizes) {
 		class := abi.ErrTruncate
 		if !calls {
 			class = abi.ErrNotSame

@@ -21,6 +21,7 @@ type Comm struct {
 	*collective.Member
 	rank     *Rank
 	shared   *shared
+	wholeJob bool
 	freed    bool
 	info     *Info
 	topology *topology
@@ -39,10 +40,12 @@ func (w *World) newShared(groups [2]*Group) *shared {
 	messages, collectives := match.NewContext(t), collective.NewContext(t, w.share)
 	s := &shared{Table: t, comms: make([]*Comm, len(t.Members)), dups: map[uint64]*shared{}}
 	s.handlers = transport.Handlers{transport.Messages: messages, transport.Collectives: collectives, transport.Departures: t}
+	wholeJob := len(t.Members) == w.Size() && !slices.ContainsFunc(t.Processes, func(p *transport.Peer) bool { return p != nil && !p.SameJob })
 	for _, member := range t.Local {
 		v, r := t.View(member), w.ranks[t.Members[member].Index]
 		s.comms[member] = &Comm{
-			View: v, Endpoint: messages.NewEndpoint(v, r.Inbox), Member: collectives.NewMember(v, &r.collectives), rank: r, shared: s,
+			View: v, Endpoint: messages.NewEndpoint(v, r.Inbox), Member: collectives.NewMember(v, &r.collectives),
+			rank: r, shared: s, wholeJob: wholeJob,
 		}
 	}
 	t.Unused = func() {
@@ -97,9 +100,7 @@ func (c *Comm) Free() {
 }
 
 // IsWholeJob reports whether c has all ranks of the job and no others.
-func (c *Comm) IsWholeJob() bool {
-	return len(c.Members) == c.World.Size() && !slices.ContainsFunc(c.Processes, func(p *transport.Peer) bool { return p != nil && !p.SameJob })
-}
+func (c *Comm) IsWholeJob() bool { return c.wholeJob }
 
 // Group returns the rank's group.
 func (c *Comm) Group() *Group { return c.Groups[c.SideOf(c.Index)] }
