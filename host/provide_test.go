@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -221,6 +223,51 @@ func TestProvidedResourcesEndWithTheirHolder(t *testing.T) {
 		d.keep("b")
 		r.ok(d.notes.Unload(r.Context()))
 		d.saw("dropped a", "dropped b")
+	})
+}
+
+func TestProvidedResourcesInAPoolThatIsReloaded(t *testing.T) {
+	const callers, rounds = 4, 200
+	onEngines(t, func(r *rig) {
+		var dropped atomic.Int32
+		r.ok(errors.Join(
+			host.ProvideResource(r.Runtime, "desk.note", func(n *note) {
+				if dropped.Add(1); n.Text != "a!!" {
+					r.Errorf("a note with %q was dropped", n.Text)
+				}
+				n.Text = "gone"
+			}),
+			host.ProvideFunc(r.Runtime, "desk.note/constructor", "", func(_ context.Context, text string) (*note, error) { return &note{text}, nil }),
+			host.ProvideFunc(r.Runtime, "desk.note/append", "", appendToNote),
+			host.ProvideFunc(r.Runtime, "desk.file", "", func(context.Context, fileArgs) (struct{}, error) { return struct{}{}, nil }),
+		))
+		const last = `(func (export "hoard") (canon`
+		pooled := r.standard("notes", last, stateless+last)
+		notes := r.load(pooled, host.As("notes"))
+		write, shout, keep := bind[string, *note](r, "notes.write"), bind[*note, int](r, "notes.shout"), bind[*note, struct{}](r, "notes.keep")
+		var calling sync.WaitGroup
+		for range callers {
+			calling.Go(func() {
+				for i := range rounds {
+					n, err := write("a")
+					if err == nil {
+						_, err = shout(n)
+					}
+					if err == nil {
+						_, err = keep(n)
+					}
+					if err == nil && i%50 == 0 {
+						err = notes.ReloadBytes(r.Context(), pooled)
+					}
+					if err != nil {
+						r.Error(err)
+					}
+				}
+			})
+		}
+		calling.Wait()
+		r.ok(r.Close())
+		r.equal(int(dropped.Load()), callers*rounds)
 	})
 }
 
