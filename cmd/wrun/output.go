@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -18,6 +19,9 @@ type output struct {
 	stop         context.CancelCauseFunc
 	begun, ended atomic.Uint64 // writes
 	failure      atomic.Pointer[error]
+
+	reopen      sync.Once
+	nonblocking int // another descriptor of the file, or -1
 }
 
 // newOutput returns a stream whose closing stops the session in good order.

@@ -1,15 +1,24 @@
 package main
 
-import "golang.org/x/sys/unix"
+import (
+	"fmt"
 
-// HasRoom tells the runtime that a write of n bytes to a pipe will not block, which spares
-// it a goroutine. Linux calls a pipe writable if it has a free page.
-func (o *output) HasRoom(n int) bool {
-	const pipeBuf = 4096
-	if n > pipeBuf {
-		return false
+	"golang.org/x/sys/unix"
+)
+
+// TryWrite writes what a pipe has room for, which spares the runtime a goroutine.
+// It leaves errors to Write.
+func (o *output) TryWrite(p []byte) int {
+	o.reopen.Do(func() {
+		// A duplicate would share O_NONBLOCK with the other programs that have the pipe.
+		o.nonblocking, _ = unix.Open(fmt.Sprint("/proc/self/fd/", o.file.Fd()), unix.O_WRONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	})
+	n, err := unix.Write(o.nonblocking, p)
+	if err != nil {
+		return 0
 	}
-	fds := []unix.PollFd{{Fd: int32(o.file.Fd()), Events: unix.POLLOUT}}
-	ready, err := unix.Poll(fds, 0)
-	return err == nil && ready > 0
+	if o.saw != nil {
+		o.saw(p[:n])
+	}
+	return n
 }

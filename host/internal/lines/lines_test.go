@@ -116,3 +116,26 @@ func TestBlockedStreamHeedsTheContext(t *testing.T) {
 		}
 	})
 }
+
+// tight is a pipe that takes only so many bytes without blocking.
+type tight struct {
+	strings.Builder
+	room int
+}
+
+func (p *tight) TryWrite(data []byte) int {
+	n, _ := p.Write(data[:min(len(data), p.room)])
+	return n
+}
+
+func TestWhatAPipeHasNoRoomForFollows(t *testing.T) {
+	const line = "a line\n"
+	for room := range len(line) + 1 {
+		pipe := &tight{room: room}
+		mux, _ := NewPair(pipe, nil)
+		mux.pipe = pipe
+		if n, err := mux.WriteContext(t.Context(), []byte(line)); n != len(line) || err != nil || pipe.String() != line {
+			t.Errorf("with room for %d: wrote %q, and returned %d, %v", room, pipe, n, err)
+		}
+	}
+}

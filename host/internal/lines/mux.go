@@ -23,13 +23,14 @@ type Mux struct {
 	out      io.Writer
 	terminal bool
 	mayBlock bool
-	// pipe is the stream, if it is a pipe that can say whether a write would block.
-	pipe roomy
+	// pipe is the stream, if it is a pipe that can be written without blocking.
+	pipe tryWriter
 	// open is the Writer whose line has been begun on the stream and not ended.
 	open *Writer
 }
 
-type roomy interface{ HasRoom(n int) bool }
+// A tryWriter writes as many bytes as it can at once, and returns their number.
+type tryWriter interface{ TryWrite(p []byte) int }
 
 // A lock is a mutex whose wait can end with a context. It is not handed to a waiter, since
 // ranks that print a lot would then take turns at sleeping for each line.
@@ -60,7 +61,7 @@ func newMux(shared *lock, out io.Writer) *Mux {
 	if info, err := m.Stat(); err == nil {
 		m.mayBlock, m.terminal = !info.Mode().IsRegular(), info.Mode()&fs.ModeCharDevice != 0
 		if info.Mode()&fs.ModeNamedPipe != 0 {
-			m.pipe, _ = m.out.(roomy)
+			m.pipe, _ = m.out.(tryWriter)
 		}
 	}
 	return m
@@ -130,15 +131,22 @@ func (l *lock) send(ctx context.Context, c chan<- struct{}) error {
 // writeAndRelease writes p to the stream. The lock is released when that write ends,
 // which may be after the return.
 func (m *Mux) writeAndRelease(ctx context.Context, p []byte) (int, error) {
-	if !m.mayBlock || ctx.Done() == nil || m.pipe != nil && m.pipe.HasRoom(len(p)) {
+	if !m.mayBlock || ctx.Done() == nil {
 		defer m.release()
 		return m.out.Write(p)
+	}
+	written := 0
+	if m.pipe != nil {
+		if written = m.pipe.TryWrite(p); written == len(p) {
+			m.release()
+			return written, nil
+		}
 	}
 	var result struct {
 		n   int
 		err error
 	}
-	p = bytes.Clone(p)
+	p = bytes.Clone(p[written:])
 	busy := make(chan struct{}, 1)
 	busy <- struct{}{}
 	go func() {
@@ -147,7 +155,7 @@ func (m *Mux) writeAndRelease(ctx context.Context, p []byte) (int, error) {
 		<-busy
 	}()
 	if err := m.send(ctx, busy); err != nil {
-		return 0, err
+		return written, err
 	}
-	return result.n, result.err
+	return written + result.n, result.err
 }
