@@ -157,7 +157,7 @@ func (call *Call) arrive() {
 func (o *operation) admit(call *Call, mine *signature) (fatal error) {
 	m, size := call.member, int(call.Send.Data.Len())
 	if o.arrived == 0 {
-		o.signature.sign(call)
+		o.signature = *mine
 		if o.first, o.shape, o.path = m.Index, call.shape, call.Path; o.path == Copied {
 			o.copies = o.scratch.Get(size * (len(o.calls) + 1))
 		}
