@@ -2,7 +2,6 @@ package imports
 
 import (
 	"github.com/wrun-dev/wrun/abi"
-	"github.com/wrun-dev/wrun/host/internal/engine"
 	"github.com/wrun-dev/wrun/host/internal/mpi/collective"
 )
 
@@ -36,9 +35,6 @@ func (e *Env) applyNext(address, size uint32, record []int64) error {
 	}
 	if len(record) < abi.ApplyWords {
 		return badPointer("record")
-	}
-	if e.mayNotAgree() {
-		return engine.ErrWouldBlock
 	}
 	r, err := e.enter()
 	if err != nil {

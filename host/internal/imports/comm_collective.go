@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/wrun-dev/wrun/abi"
-	"github.com/wrun-dev/wrun/host/internal/engine"
 	"github.com/wrun-dev/wrun/host/internal/mpi/collective"
 	"github.com/wrun-dev/wrun/host/internal/mpi/comm"
 	"github.com/wrun-dev/wrun/host/internal/mpi/datatype"
@@ -58,9 +57,6 @@ func (e *Env) collectiveV(kind, width int32,
 }
 
 func (e *Env) runCollective(a *collectiveArgs) error {
-	if e.mayNotAgree() {
-		return engine.ErrWouldBlock
-	}
 	r, c, err := e.enterComm(a.comm)
 	if err != nil {
 		return err

@@ -31,11 +31,10 @@ type loneRank struct {
 }
 
 func (l *loneRank) Waits() (context.Context, bool) { return l.ctx, false }
-func (*loneRank) Parking() bool                    { return false }
+func (*loneRank) ReachPoint() bool                 { return false }
 func (l *loneRank) Rank() *Rank                    { return l.rank }
 func (l *loneRank) Memory() []byte                 { return l.memory }
 func (*loneRank) MayCommunicate() error            { return nil }
-func (*loneRank) Agree() (bool, error)             { return false, nil }
 func (*loneRank) Outlives(error) bool              { return false }
 
 func newLoneRank(t interface{ Cleanup(func()) }) *Env {

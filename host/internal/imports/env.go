@@ -37,10 +37,11 @@ type Host interface {
 	Rank() *Rank
 	// MayCommunicate says why the instance cannot communicate now, or returns nil.
 	MayCommunicate() error
-	// Agree marks a point that every rank of the job passes in the same order.
-	Agree() (changed bool, err error)
-	// Parking reports whether Agree may block.
-	Parking() bool
+	// ReachPoint counts a point that every rank of the job passes in the same order. It never
+	// blocks. If it reports that changes are waiting, TakeChanges must follow in the same import.
+	ReachPoint() (waiting bool)
+	// TakeChanges may block, and reports whether the instance's params have changed.
+	TakeChanges() (changed bool, err error)
 
 	// Param returns a param of the instance's own, as it crosses the ABI.
 	Param(index int) ([]byte, error)
@@ -107,6 +108,7 @@ type Env struct {
 	pending   []byte // what the result import gives
 	event     Event  // of the running import
 	trying    bool   // see Try
+	atPoint   bool   // Try has done all of an import but takeChanges
 	started   started
 	recording recording
 	http      httpRequests
@@ -204,6 +206,8 @@ func (e *Env) serve(index int, stack []uint64) error {
 		defer e.Task.ExitBlocking()
 	}
 	switch {
+	case e.atPoint:
+		return e.answer(b, stack, e.takeChanges())
 	case e.started.request != nil:
 		return e.answer(b, stack, e.resume())
 	case e.Observe != nil:
@@ -308,7 +312,19 @@ func (e *Env) mayCommunicate() error { return e.Host.MayCommunicate() }
 
 // agree ends an import that every rank of the job makes in the same order.
 func (e *Env) agree() error {
-	changed, err := e.Host.Agree()
+	if !e.Host.ReachPoint() {
+		return nil
+	}
+	if e.trying {
+		e.atPoint = true
+		return engine.ErrWouldBlock
+	}
+	return e.takeChanges()
+}
+
+func (e *Env) takeChanges() error {
+	e.atPoint = false
+	changed, err := e.Host.TakeChanges()
 	if err != nil {
 		return Halt(err)
 	}

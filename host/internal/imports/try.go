@@ -43,9 +43,6 @@ func (e *Env) Try(index int, stack []uint64) error {
 	return e.answer(b, stack, err)
 }
 
-// mayNotAgree reports whether an import that ends at an agreed point could block there in a Try.
-func (e *Env) mayNotAgree() bool { return e.trying && e.Host.Parking() }
-
 // resume is the rest of an import that Try has started.
 func (e *Env) resume() error {
 	r, err := e.enter()

@@ -1,8 +1,10 @@
 package live_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -180,6 +182,40 @@ int main() {
 		j.edit(later, "version is in force")
 		if j.await(&j.out, "^version 2$"); strings.Count(j.out.String(), "hello") != 3 {
 			j.Error("a constructor ran twice")
+		}
+	})
+}
+
+// These ranks are nearly always inside a collective, so the point for an edit is agreed while they are.
+func TestRanksSwitchTogether(t *testing.T) {
+	t.Parallel()
+	first := livetest.Folder(t)(livetest.Files{"busy.c": `#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+const char *volatile text;
+int edition(void) { return text = "edition-000", atoi(text + 8); }
+void greater(void *in, void *out, int *count, MPI_Datatype *type) {
+    for (int *a = in, *b = out, i = 0; i < *count; i++) b[i] = a[i] > b[i] ? a[i] : b[i];
+}
+int main(void) {
+    MPI_Op ops[2] = {MPI_MAX};
+    MPI_Init(NULL, NULL);
+    MPI_Op_create(greater, 1, &ops[1]);
+    for (int step = 0, said = -1;; step++) {
+        int mine = edition(), latest;
+        MPI_Allreduce(&mine, &latest, 1, MPI_INT, ops[step % 3 == 0], MPI_COMM_WORLD);
+        if (mine != latest) printf("mixed %d with %d\n", mine, latest);
+        if (mine != said) printf("runs %d\n", said = mine);
+    }
+}`})
+	onEngines(t, first, 3, func(j *job) {
+		j.await(&j.out, "^runs 0$")
+		for n := 1; n <= 30; n++ {
+			j.edit(bytes.ReplaceAll(first, []byte("edition-000"), fmt.Appendf(nil, "edition-%03d", n)), "in force")
+			j.await(&j.out, fmt.Sprintf("^runs %d$", n))
+		}
+		if j.finish(); strings.Contains(j.out.String(), "mixed") {
+			j.Errorf("a step ran two versions:\n%s", j.out.String())
 		}
 	})
 }

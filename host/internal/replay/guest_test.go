@@ -56,7 +56,7 @@ type guest struct {
 }
 
 func (*guest) Waits() (context.Context, bool) { return context.Background(), false }
-func (*guest) Parking() bool                  { return false }
+func (*guest) ReachPoint() bool               { return false }
 func (g *guest) Rank() *imports.Rank          { return g.rank }
 func (*guest) MayCommunicate() error          { return nil }
 func (*guest) Outlives(error) bool            { return false }

@@ -80,7 +80,7 @@ func (sv *services) Call(handle int32, dst, input []byte) (reply []byte, changed
 		return nil, false, sv.callFailed(err)
 	}
 	if sv.phase == inMain {
-		if changed, err = (*instance)(sv).takeChanges(); err != nil {
+		if changed, err = sv.TakeChanges(); err != nil {
 			return nil, false, imports.Halt(err)
 		}
 	}

@@ -33,26 +33,22 @@ func (s *Scope) Main(ctx context.Context) error {
 	})
 }
 
-// Agree counts a point of a main, and takes the changes that wait for it.
-func (sv *services) Agree() (changed bool, err error) {
+// ReachPoint counts a point of a main, and reports whether changes wait for it.
+func (sv *services) ReachPoint() (waiting bool) {
 	in := (*instance)(sv)
 	points := in.scope.config.Points
 	if points == nil || in.phase == swapping || in.phase != inMain && in.plans() {
-		return false, nil
+		return false
 	}
 	if points.Count(); in.phase != inMain {
-		return false, nil // The rank parks when this component returns to the main.
+		return false // The rank parks when this component returns to the main.
 	}
-	return in.takeChanges()
+	return points.MayPark() || in.set.Catalog.Load() != in.seen
 }
 
-func (sv *services) Parking() bool {
-	points := sv.scope.config.Points
-	return points != nil && points.MayPark()
-}
-
-// takeChanges is where a main parks, and sees new params.
-func (in *instance) takeChanges() (changed bool, err error) {
+// TakeChanges is where a main parks, and sees new params.
+func (sv *services) TakeChanges() (changed bool, err error) {
+	in := (*instance)(sv)
 	if config := &in.scope.config; config.Points.MayPark() {
 		config.Points.Park(config.Task.HandOff)
 	}
