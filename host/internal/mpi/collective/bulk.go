@@ -106,7 +106,7 @@ func (o *operation) room(block *datatype.Buffer) []byte {
 func (b *bulk) planBlock(from, to int, data []byte) {
 	source, part, n := b.Members[from].Place, from*(len(b.Members)+1)+to+1, len(b.Processes)
 	switch {
-	case b.signature.kind == abi.CollBcast && b.segmented(int64(len(data))):
+	case b.signature.kind == abi.CollBcast:
 		// Each process but the root's passes on one segment.
 		segment := func(process int) []byte {
 			first, end := progress.PartOf(int64(len(data)), progress.CacheLine, (process-source-1+n)%n, n-1)

@@ -14,9 +14,8 @@ import (
 // Package comm tests collectives in whole jobs. These tests count what the processes of a
 // job too large for that would send.
 
-// planned returns the transfers that one of so many processes, of a rank each, plans for a
-// collective with root 0.
-func planned(t *testing.T, processes, here, kind int, data []byte) *bulk {
+// callOf returns the call that one of so many processes, of a rank each, makes in a collective with root 0.
+func callOf(t *testing.T, processes, here, kind int, data []byte) *Call {
 	p := progress.New(progress.Config{Ranks: 1, Cores: 1})
 	defer p.Stop(func() {})
 	g := new(group.Group)
@@ -30,10 +29,19 @@ func planned(t *testing.T, processes, here, kind int, data []byte) *bulk {
 		t.Fatal(err)
 	}
 	call.Send.Data, call.Recv.Data, call.Op = datatype.Of(data), datatype.Of(data), Op{Handle: uint32(datatype.Sum), Type: datatype.Double}
-	if err := call.arrange(); err != nil || call.choose(false) != Bulk {
-		t.Fatalf("with %d processes the call does not go in bulk (error: %v)", processes, err)
+	if err := call.arrange(); err != nil {
+		t.Fatal(err)
 	}
-	b := &bulk{operation: c.operation(0)}
+	return call
+}
+
+// planned returns the transfers that the process plans for that call.
+func planned(t *testing.T, processes, here, kind int, data []byte) *bulk {
+	call := callOf(t, processes, here, kind, data)
+	if call.choose(false) != Bulk {
+		t.Fatalf("with %d processes the call does not go in bulk", processes)
+	}
+	b := &bulk{operation: call.member.context.operation(0)}
 	var mine signature
 	mine.sign(call)
 	b.calls[here], _ = call, b.admit(call, &mine)
@@ -125,6 +133,20 @@ func TestBytesForAnyNumberOfProcesses(t *testing.T) {
 					}
 				}
 				plans = append(plans, b)
+			}
+		}
+	}
+}
+
+func TestSizeFromWhichDataGoesInBulk(t *testing.T) {
+	for _, c := range []struct{ processes, kind, least int }{
+		{2, abi.CollBcast, 128 << 10}, {12, abi.CollBcast, 148 << 10}, {1024, abi.CollBcast, 2172 << 10},
+		{2, abi.CollAllreduce, 128 << 10}, {12, abi.CollAllreduce, 148 << 10}, {1024, abi.CollReduce, 2172 << 10},
+		{2, abi.CollScan, 128 << 10}, {256, abi.CollScan, 16 << 10},
+	} {
+		for size, want := range map[int]Path{c.least - 8: Hypercube, c.least: Bulk} {
+			if call := callOf(t, c.processes, 0, c.kind, make([]byte, size)); call.choose(false) != want {
+				t.Errorf("%+v: %d bytes take the path %d", c, size, call.choose(false))
 			}
 		}
 	}

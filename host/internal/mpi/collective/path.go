@@ -3,6 +3,7 @@ package collective
 import (
 	"math/bits"
 
+	"github.com/wrun-dev/wrun/abi"
 	"github.com/wrun-dev/wrun/host/internal/mpi/progress"
 )
 
@@ -32,8 +33,10 @@ const (
 	// On the Copied path it leaves at most smallBytes, and all together at most copiedBytes.
 	smallBytes  = 32 << 10
 	copiedBytes = 1 << 20
-	// Data goes in bulk if the rounds of an exchange could carry so many bytes of it.
+	// A block goes in bulk if the rounds of an exchange could carry so many bytes of it.
 	bulkBytes = 128 << 10
+	// A vector that is cut into segments has to be so much longer for each process past two.
+	segmentBytes = 2 << 10
 	// A call that runs ahead gives at most aheadLimit bytes. A rank may be so many calls or
 	// bytes ahead of the others.
 	aheadLimit = 16 << 10
@@ -62,7 +65,7 @@ func (call *Call) choose(polls bool) Path {
 		return Direct
 	case gives && call.blocking && size <= aheadLimit && m.rank.mayRunAhead(size):
 		return Ahead
-	case m.Spans() && s.reduces && regular && m.context.segmented(size), m.Spans() && !s.reduces && m.context.large(size):
+	case m.Spans() && (regular || !s.reduces) && call.bulky(size):
 		return Bulk
 	case m.Spans():
 		return Hypercube
@@ -78,9 +81,14 @@ func (c *Context) large(size int64) bool {
 	return size*int64(bits.Len(uint(len(c.Processes)-1))) >= bulkBytes
 }
 
-// segmented reports whether they are worth cutting into a segment for each process.
-func (c *Context) segmented(size int64) bool {
-	return c.large(size) && size >= int64(len(c.Processes))<<10
+// bulky reports whether so many bytes of the call are to follow the exchange. For a broadcast
+// or a reduction that takes a transfer between every two processes, so it pays later.
+func (call *Call) bulky(size int64) bool {
+	c := call.member.context
+	if call.kind == abi.CollBcast || call.shape.reduces && !call.shape.scans {
+		return size >= bulkBytes+segmentBytes*int64(len(c.Processes)-2)
+	}
+	return c.large(size)
 }
 
 func (r *Rank) mayRunAhead(size int64) bool {

@@ -40,7 +40,10 @@ func drawTrial(t *rapid.T, ranks int, inter bool) trial {
 		strided: rapid.Bool().Draw(t, "strided"), byUser: rapid.Bool().Draw(t, "user's operation"),
 	}
 	if ranks < 10 && rapid.IntRange(0, 15).Draw(t, "large") == 15 {
-		tr.count = 17_000 / bits.Len(uint(max(ranks/2, 1))) // enough to go in bulk
+		tr.count = 19_000 // enough to go in bulk
+		if tr.kind != abi.CollBcast && tr.kind != abi.CollReduce && tr.kind != abi.CollAllreduce {
+			tr.count /= bits.Len(uint(max(ranks/2, 1)))
+		}
 	}
 	return tr
 }

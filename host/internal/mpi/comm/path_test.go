@@ -37,15 +37,16 @@ func TestEachCollectiveTakesItsPath(t *testing.T) {
 		{oversubscribed, trial{kind: abi.CollScan, count: 8000, blocking: true, inPlace: true}, collective.Direct, true},
 		{oversubscribed, trial{kind: abi.CollReduceScatterBlock, count: 8000, blocking: true, inPlace: true}, collective.Direct, true},
 		{spread, trial{kind: abi.CollAllreduce, count: 1, blocking: true}, collective.Hypercube, false},
-		{spread, trial{kind: abi.CollAllreduce, count: 16_000, blocking: true, byUser: true}, collective.Hypercube, false},
+		{spread, trial{kind: abi.CollAllreduce, count: 20_000, blocking: true, byUser: true}, collective.Hypercube, false},
 		{spread, trial{kind: abi.CollBcast, count: 1, blocking: true}, collective.Ahead, false},
-		{spread, trial{kind: abi.CollAllreduce, count: 16_001, blocking: true, inPlace: true}, collective.Bulk, false},
-		{spread, trial{kind: abi.CollReduce, root: 4, count: 16_001, strided: true}, collective.Bulk, false},
-		{spread, trial{kind: abi.CollScan, count: 16_001, inPlace: true}, collective.Bulk, false},
-		{spread, trial{kind: abi.CollExscan, count: 16_001, blocking: true, strided: true}, collective.Bulk, false},
-		{spread, trial{kind: abi.CollBcast, root: 2, count: 16_001, blocking: true}, collective.Bulk, false},
-		{spread, trial{kind: abi.CollAlltoallv, count: 16_001, inPlace: true}, collective.Bulk, false},
-		{spread, trial{kind: abi.CollAllgather, count: 16_001, strided: true}, collective.Bulk, false},
+		{spread, trial{kind: abi.CollBcast, root: 2, count: 12_000, blocking: true, strided: true}, collective.Hypercube, false},
+		{spread, trial{kind: abi.CollAllreduce, count: 20_001, blocking: true, inPlace: true}, collective.Bulk, false},
+		{spread, trial{kind: abi.CollReduce, root: 4, count: 20_001, strided: true}, collective.Bulk, false},
+		{spread, trial{kind: abi.CollScan, count: 20_001, inPlace: true}, collective.Bulk, false},
+		{spread, trial{kind: abi.CollExscan, count: 20_001, blocking: true, strided: true}, collective.Bulk, false},
+		{spread, trial{kind: abi.CollBcast, root: 2, count: 20_001, blocking: true}, collective.Bulk, false},
+		{spread, trial{kind: abi.CollAlltoallv, count: 20_001, inPlace: true}, collective.Bulk, false},
+		{spread, trial{kind: abi.CollAllgather, count: 20_001, strided: true}, collective.Bulk, false},
 	} {
 		test.layout.mustRun(t, func(c *Comm) {
 			how := test.trial.start(c)()
@@ -167,7 +168,7 @@ func traffic(t *testing.T, processes int, tr trial) (frames, size int64) {
 }
 
 func TestTrafficBetweenProcesses(t *testing.T) {
-	const small, large, head = 100, 16_384, 64 // doubles, and the bytes that a frame adds
+	const small, large, head = 100, 20_000, 64 // doubles, and the bytes that a frame adds
 	for _, processes := range []int{2, 3, 6, 13} {
 		p, rounds := int64(processes), int64(bits.Len(uint(processes-1)))
 		for _, test := range []struct {
@@ -191,10 +192,10 @@ func TestTrafficBetweenProcesses(t *testing.T) {
 func TestBulkTransferFailsEverywhere(t *testing.T) {
 	layout{[]int{1, 1, 1}, 2}.mustRun(t, func(c *Comm) {
 		call := must(c.Prepare(abi.CollBcast, 0, true))
-		data := datatype.Of(make([]byte, []int{100_000, 50_000, 100_000}[c.Rank()]))
+		data := datatype.Of(make([]byte, []int{200_000, 50_000, 200_000}[c.Rank()]))
 		call.Send.Data, call.Recv.Data = data, data
 		_, err := c.rank.Wait(must(c.Start(call)))
-		expect(c.Rank() == 0 || err != nil && strings.Contains(err.Error(), "100000 bytes where 50000"), "the broadcast gave %v", err)
+		expect(c.Rank() == 0 || err != nil && strings.Contains(err.Error(), "200000 bytes where 50000"), "the broadcast gave %v", err)
 
 		call = must(c.Prepare(abi.CollAllgather, 0, false))
 		call.Send.Data, call.Recv.Data = datatype.Of(make([]byte, 100_000)), datatype.Of(make([]byte, 300_000))
