@@ -36,6 +36,13 @@ const extensible = `(module ` + ping + `
 		(local.set $f (table.get $table (i32.const 0)))
 		(call $ping)
 		(call $run (local.get $f)))
+	;; With one more value in use, wazero puts the function in a register that calls keep.
+	(func (export "in register") (result i32) (local $f funcref)
+		(i32.load (i32.const 0))
+		(local.set $f (table.get $table (i32.const 0)))
+		(call $ping)
+		(call $run (local.get $f))
+		(i32.add))
 	(func (export "grow") (result i32) (memory.grow (i32.const 1))))`
 
 // extension puts a function in the table: its own $f with that body, or the base's $seven.
@@ -106,6 +113,7 @@ func TestClosedExtensionStillRuns(t *testing.T) {
 		{"running", "call", extension(t, "$f", "(call $ping) (call $seven)")},
 		{"in table", "in table", own}, {"import in table", "in table", imported},
 		{"in global", "in global", own}, {"in local", "in local", own}, {"import in local", "in local", imported},
+		{"in register", "in register", own},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			eachSetup(t, func(t *testing.T, s setup) {
