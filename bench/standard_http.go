@@ -18,20 +18,28 @@ func init() {
 	add(Case{Name: "standard/http", Prepare: smallHandler, Rows: []Row{
 		{Name: "small handler", Target: Faster(2)}, {Name: "the same, wazy also fresh"},
 	}})
-	add(Case{Name: "standard/http/growing", Prepare: growingHandler, Rows: []Row{{Name: "small handler"}, {Name: "the same, wazy also fresh"}}})
+	for _, c := range []struct{ name, head string }{
+		{"first-allocation-grows", "(param $size i32) (result i32)"}, {"each-request-grows", "(local $stream i32)"},
+	} {
+		add(Case{
+			Name: "standard/http/" + c.name, Rows: []Row{{Name: "small handler"}, {Name: "the same, wazy also fresh"}},
+			Prepare: func(b *Bench) []Side { return growingHandler(b, c.head) },
+		})
+	}
 }
 
 func smallHandler(b *Bench) []Side {
 	return timeHandler(b, string(must(os.ReadFile("testdata/hello.wat"))))
 }
 
-// growingHandler has the memory of a Rust guest: a stack of 1 MiB, and a heap that the first allocation asks for.
-func growingHandler(b *Bench) []Side {
+// growingHandler has the memory of a Rust guest, with a stack of 1 MiB. The function whose head ends with that text
+// asks for one more page, unless the memory has it.
+func growingHandler(b *Bench, head string) []Side {
 	return timeHandler(b, strings.NewReplacer(
 		`(memory (export "memory") 1)`, `(memory (export "memory") 17)`,
-		`(global $next (mut i32) (i32.const 4096))`, `(global $next (mut i32) (i32.const 0x110000))`,
-		`(global.set $next (i32.const 4096))`, `(global.set $next (i32.const 0x110000))`,
-		`(param $size i32) (result i32)`, `(param $size i32) (result i32) (if (i32.eq (memory.size) (i32.const 17)) (then (drop (memory.grow (i32.const 1)))))`,
+		`(global $next (mut i32) (i32.const 4096))`, `(global $next (mut i32) (i32.const 0x10f000))`,
+		`(global.set $next (i32.const 4096))`, `(global.set $next (i32.const 0x10f000))`,
+		head, head+` (if (i32.eq (memory.size) (i32.const 17)) (then (drop (memory.grow (i32.const 1))))) (i32.store (i32.const 0x110000) (i32.const 1))`,
 	).Replace(string(must(os.ReadFile("testdata/hello.wat")))))
 }
 

@@ -121,6 +121,34 @@ func TestEachRequestFindsFreshResources(t *testing.T) {
 	})
 }
 
+// The service answers with its memory's size and a byte of it. Its realloc changes that byte when it is asked for one.
+func TestOnlyTheStartOfAHeapOutlivesARequest(t *testing.T) {
+	const begin, grow = `(call $path (local.get $request) (i32.const 256))`, `(drop (memory.grow (i32.sub (i32.const 2) (memory.size))))`
+	for _, c := range []struct{ name, always, forOneByte, later string }{
+		{"grows", grow, "", "200 2x"},
+		{"has room", "", "", "200 11"},
+		{"traps", grow, "unreachable", "200 11"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			service := serviceOf(t, begin, `(i32.store8 (i32.const 128) (i32.add (i32.const 48) (memory.size)))`+begin, "(;libc;)", `
+				(core module $Libc (memory (export "memory") 1)
+					(func (export "realloc") (param i32 i32 i32) (param $size i32) (result i32) `+c.always+`
+						(if (i32.eq (local.get $size) (i32.const 1)) (then (i32.store8 (i32.const 129) (i32.const 120)) `+c.forOneByte+`))
+						(i32.const 4096)))
+				(core instance $libc (instantiate $Libc))
+				(alias core export $libc "memory" (core memory $memory))
+				(alias core export $libc "realloc" (core func $realloc))`)
+			onEngines(t, func(r *rig) {
+				s := r.site(host.WithMaxInstances(1))
+				r.ok(s.component.ReloadBytes(r.Context(), service))
+				s.answers("/v", "200 11")
+				s.answers("/v", c.later)
+				s.answers("/v", c.later)
+			})
+		})
+	}
+}
+
 func TestBodiesStreamAndHandlersOverlap(t *testing.T) {
 	onEngines(t, func(r *rig) {
 		s := r.site()

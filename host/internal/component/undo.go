@@ -2,6 +2,8 @@ package component
 
 import (
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/wrun-dev/wrun/host/internal/component/canon"
 	"github.com/wrun-dev/wrun/host/internal/component/wit"
@@ -88,6 +90,23 @@ func (in *Instance) Rollback() error {
 	}
 	in.changes, in.movedIn = in.changes[:0], in.movedIn[:0]
 	return in.log.Rollback()
+}
+
+// StartHeap has the guest allocate one byte for good, with the realloc that it gives to the
+// interfaces whose names have that prefix. That is rolled back unless it has made a memory grow.
+func (in *Instance) StartHeap(prefix string) error {
+	at := slices.IndexFunc(in.module.hostFuncs, func(f hostFunc) bool {
+		return f.op == nil && f.realloc != none && strings.HasPrefix(f.name, prefix)
+	})
+	if at < 0 {
+		return nil
+	}
+	size := in.MemorySize()
+	in.BeginDiscarded()
+	if in.callConfined(in.module.hostFuncs[at].realloc, []uint64{0, 0, 1, 1}) != nil || in.MemorySize() == size {
+		return in.Rollback()
+	}
+	return nil
 }
 
 // MayDiffer reports whether a Rollback may have left something changed: the guest has a handle for a

@@ -35,7 +35,13 @@ func Handle(service guest.Instance, x *wasihttp.Exchange) error {
 	if err := in.module.handler.Call(in.Instance, in.http, x); err != nil {
 		return err
 	}
-	if err := in.Rollback(); err != nil {
+	err := in.Rollback()
+	if err == nil && !in.hasServed {
+		// Rust's allocator grows the memory when it is first used. To undo that after
+		// every request would take system calls that hold up the other cores too.
+		in.hasServed, err = true, in.StartHeap(httpPackage)
+	}
+	if err != nil {
 		return engine.Unwound(err, nil) // The runtime then replaces the instance.
 	}
 	if in.MayDiffer(ofHTTP) {
@@ -44,5 +50,7 @@ func Handle(service guest.Instance, x *wasihttp.Exchange) error {
 	return nil
 }
 
+const httpPackage = "wasi:http/"
+
 // ofHTTP picks the types whose resources can hold a part of a request. No rollback undoes that.
-func ofHTTP(r *wit.Resource) bool { return strings.HasPrefix(r.Interface, "wasi:http/") }
+func ofHTTP(r *wit.Resource) bool { return strings.HasPrefix(r.Interface, httpPackage) }

@@ -26,9 +26,10 @@ type instance struct {
 	schema     *kept.Schema
 	callbacks  map[string]int32 // the ids of the registered functions
 
-	http  *wasihttp.State
-	reply []byte
-	began time.Time // of the running import, if tools hear of it
+	http      *wasihttp.State
+	hasServed bool // a request
+	reply     []byte
+	began     time.Time // of the running import, if tools hear of it
 }
 
 func (m *module) Instantiate(env *imports.Env, config guest.Config) (guest.Instance, error) {
