@@ -24,7 +24,7 @@ func init() {
 	// MPICH's own ranks never give way, so it cannot run more than there are cores.
 	addAcross("allreduce", "openmpi", spread{2, 8}, []int{8, 4000, 300_000}, func(int) Target { return Faster(2) })
 	for _, kernel := range []string{"allreduce", "bcast", "alltoall"} {
-		addAcross(kernel, "openmpi", spread{6, 1}, append([]int{8, 48_000}, collectives[1:]...), native)
+		addAcross(kernel, "openmpi", spread{6, 1}, append([]int{8, 4000, 48_000}, collectives[1:]...), native)
 	}
 	addAcross("pingpong", overTCP, spread{2, 1}, append([]int{16_000}, pairs[:3]...), func(int) Target { return Within(1 / 0.95) })
 	addAcross("allreduce", overTCP, spread{2, 1}, collectives, native)

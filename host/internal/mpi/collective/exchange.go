@@ -150,6 +150,9 @@ func (x *exchange) send(st step) {
 			}
 		}
 		if need := len(frame) + len(r.data) + 6*10; need > max(cap(frame), transport.InlineLimit) {
+			if large == nil {
+				x.packet = frame // Or the next packet would have to grow as this one has.
+			}
 			frame = append(large.Get(2 * need)[:0], frame...)
 		}
 		frame = transport.AppendBytes(transport.Append(frame, int64(r.side), int64(r.first), int64(r.level), int64(r.to), r.bulk), r.data)
