@@ -122,32 +122,3 @@ func checkSize(source int, sent, expected int64) error {
 	}
 	return abi.Errorf(class, "%w: rank %d sent %d bytes where %d are expected", ErrMismatch, source, sent, expected)
 }
-
-// readParts fills the buffers of a call from copies of what each member sends.
-func (call *Call) readParts(part func(member int) []byte) (err error) {
-	m, sources := call.member, call.sources()
-	if call.Recv.N == 0 {
-		return nil
-	}
-	if call.Reduces {
-		call.store(m.rank.reduceParts(call.kernel, m.Size(), part), 0)
-		return nil
-	}
-	var in, out datatype.Buffer
-	for member := sources.First; member < sources.End(); member++ {
-		data := part(member)
-		if call.shape.send&split != 0 {
-			each := len(data) / m.Size()
-			data = data[m.Index*each:][:each]
-		}
-		if flat := call.Recv.flatBlock(member); len(flat) == len(data) && len(data) > 0 {
-			copy(flat, data)
-			continue
-		}
-		out.SetBytes(data)
-		if failure := copyBlock(call.Recv.Block(member, &in), &out, member, 0, 1); failure != nil {
-			err = failure
-		}
-	}
-	return err
-}

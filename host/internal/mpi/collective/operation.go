@@ -221,7 +221,7 @@ func (o *operation) begin(last *Member) {
 		o.export()
 	case o.err == nil && o.path == Copied:
 		if o.shape.reduces {
-			copy(o.copiedPart(len(o.calls)), last.rank.reduceParts(o.kernel, len(o.calls), o.copiedPart))
+			copy(o.copiedPart(len(o.calls)), last.rank.reduceParts(o.kernel, len(o.calls), false, o.copiedPart))
 		}
 		o.Finish(last.Thread)
 	default:

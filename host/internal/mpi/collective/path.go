@@ -50,14 +50,14 @@ const (
 // chooses one. An operation is Copied only if all its calls are, and Bulk if any is.
 func (call *Call) choose(polls bool) Path {
 	m, s, size := call.member, call.shape, call.Send.Len()
-	regular := !call.Send.Varies && (!call.Reduces || call.kernel != nil)
+	byHost := !call.Reduces || call.kernel != nil
 	read := call.Recv.Len()
 	if call.Reduces {
 		read = size * int64(m.Size())
 	}
 	gives := s.send&atRoot != 0 && call.isRoot() || s.recv&atRoot != 0 && !call.isRoot() && !m.Spans()
 	switch {
-	case polls && regular && !s.scans && size <= chunkBytes && read <= smallBytes:
+	case polls && byHost && call.Send.partLen() <= chunkBytes && read <= smallBytes:
 		return Polled
 	case m.IsInter() && m.Spans():
 		return Hypercube
@@ -65,11 +65,11 @@ func (call *Call) choose(polls bool) Path {
 		return Direct
 	case gives && call.blocking && size <= aheadLimit && m.rank.mayRunAhead(size):
 		return Ahead
-	case m.Spans() && (regular || !s.reduces) && call.bulky(size):
+	case m.Spans() && byHost && call.bulky(size):
 		return Bulk
 	case m.Spans():
 		return Hypercube
-	case m.Process.Oversubscribed() && call.blocking && regular && !s.scans && s.send&s.recv&atEach != 0 &&
+	case m.Process.Oversubscribed() && call.blocking && byHost && !call.Send.Varies && !s.scans && s.send&s.recv&atEach != 0 &&
 		0 < size && size <= smallBytes && size*int64(m.Size()) <= copiedBytes && (!call.Reduces || size <= chunkBytes):
 		return Copied
 	}

@@ -124,8 +124,8 @@ func (m *Member) poll(call *Call) bool {
 	var s signature
 	s.sign(call)
 	key := m.sequence<<56 | uint64(s.root+1)<<40 | uint64(s.size+1)<<24 | uint64(s.unit)<<16 | uint64(s.op)<<5 | uint64(s.kind)
-	mine.key, mine.size = key, uint64(call.Send.Len())
-	call.Send.Data.AppendTo(m.slots.part(m.Index, side)[:0])
+	mine.key, mine.size = key, uint64(call.Send.partLen())
+	call.Send.appendPart(m.slots.part(m.Index, side)[:0])
 	if mine.state.Store(state); !m.agree(mine, side, state) {
 		return false
 	}

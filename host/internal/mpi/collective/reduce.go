@@ -110,10 +110,15 @@ func (r *reducer) chunk(place int, size int64) []byte {
 // to dst, unless that is nil.
 func (r *reducer) reduce(dst []byte, kernel datatype.Kernel, operands []node, from, to int64) []byte {
 	r.start(operands, false, from, to)
+	return r.finish(dst, kernel)
+}
+
+// finish is the rest of reduce, once the fold has been started.
+func (r *reducer) finish(dst []byte, kernel datatype.Kernel) []byte {
 	for a, b, ok := r.next(); ok; a, b, ok = r.next() {
 		result := dst
 		if dst == nil || len(r.stack) > 2 || len(r.rest) > 0 {
-			result = r.chunk(len(r.stack)-2, to-from)
+			result = r.chunk(len(r.stack)-2, r.to-r.from)
 		}
 		kernel(result, a, b)
 		r.combined(result)
@@ -130,15 +135,16 @@ func (r *reducer) reduceInto(dst []byte, kernel datatype.Kernel, operands []node
 	}
 }
 
-// reduceParts reduces copies of the operands of all members, each of at most chunkBytes. The
-// result is valid until the next call.
-func (rank *Rank) reduceParts(kernel datatype.Kernel, members int, part func(member int) []byte) []byte {
+// reduceParts reduces copies of the operands of the first members, each of at most chunkBytes.
+// The result is valid until the next call.
+func (rank *Rank) reduceParts(kernel datatype.Kernel, members int, chain bool, part func(member int) []byte) []byte {
 	r := &rank.reducer
 	r.nodes = r.nodes[:0]
 	for member := range members {
 		r.nodes = appendNode(r.nodes, 0, member, 0, part(member))
 	}
-	return r.reduce(nil, kernel, r.nodes, 0, int64(len(r.nodes[0].data)))
+	r.start(r.nodes, chain, 0, int64(len(r.nodes[0].data)))
+	return r.finish(nil, kernel)
 }
 
 // operandsOf returns those that make the result of a call: in an intercommunicator, the

@@ -83,6 +83,24 @@ func TestRanksAgreeOnThePolledPath(t *testing.T) {
 	}
 }
 
+func TestScansAndVaryingBlocksArePolled(t *testing.T) {
+	if sched.Cores() < 2 {
+		t.Skip("two ranks need a core each")
+	}
+	for _, l := range []layout{{[]int{2}, 2}, {[]int{1, 1}, 1}} {
+		l.mustRun(t, func(c *Comm) {
+			for _, kind := range []int{abi.CollScatterv, abi.CollAlltoallv, abi.CollScan, abi.CollExscan} {
+				for variant := range 4 {
+					tr := trial{kind: kind, root: variant % 2, count: []int{0, 3, 70, 3}[variant], blocking: true, inPlace: variant&1 != 0, strided: variant&2 != 0}
+					for i := 0; tr.start(c)().path != collective.Polled; i++ {
+						expect(i < 1_000_000, "%+v never takes the path", tr)
+					}
+				}
+			}
+		})
+	}
+}
+
 func TestPolledCallsThatDoNotMatchAreReported(t *testing.T) {
 	for i := range 50 {
 		err := pairs[i%2*2].start().run(func(c *Comm) {
