@@ -128,6 +128,7 @@ func (m model) files() livetest.Files {
 	number := map[bool]string{false: "unsigned", true: "unsigned long long"}
 	var shared strings.Builder
 	fmt.Fprintf(&shared, "int puts(const char *);\nextern volatile int never;\nextern struct heap { unsigned %s; } *heap;\n", map[bool]string{false: "a, b", true: "b, a"}[m.swapped])
+	shared.WriteString("_Noreturn void __assert_fail(const char *, const char *, int, const char *);\n")
 	fmt.Fprintf(&shared, "static unsigned namesake;\nstatic const unsigned table[] = {%du, %du, %du, %du};\n", m.table[0], m.table[1], m.table[2], m.table[3])
 	texts := [modelFiles]string{}
 	for i, g := range m.globals {
@@ -144,6 +145,9 @@ func (m model) files() livetest.Files {
 		body := "static unsigned local; unsigned x = arg;"
 		if f.talks {
 			body += ` if (never) puts("");`
+		}
+		if i%2 == 1 {
+			body += ` if (never) __assert_fail("", "", 0, "");`
 		}
 		if f.loops {
 			body += " for (unsigned i = 0; i < 2 + never; i++)"

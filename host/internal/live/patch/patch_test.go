@@ -104,6 +104,19 @@ func TestEditsAreTakenOrRefusedByName(t *testing.T) {
 	}
 }
 
+func TestAnAssertAddsNoCodeToAKernel(t *testing.T) {
+	t.Parallel()
+	p, err := readProgram(livetest.Folder(t)(solver.Edited(t, "int puts", "#include <assert.h>\nint puts", "return a +", "assert(a > 0); return a +")), map[string]string{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]bool{"__assert_fail": true, "report": true, "kernel": false} {
+		if at := slices.IndexFunc(p.funcs, func(f *symbol) bool { return f.Name == name }); at < 0 || p.funcs[at].pauses != want {
+			t.Errorf("%s is function %d, and should have pauses = %v", name, at, want)
+		}
+	}
+}
+
 func TestRegistrationsStay(t *testing.T) {
 	t.Parallel()
 	files, build := livetest.Files{"params.c": `#include <wrun.h>

@@ -55,6 +55,10 @@ type symbol struct {
 
 func (s *symbol) editable() bool { return s.debug.File != "" }
 
+// traps reports whether the function is that of a failed assert. It calls the host, but its callers
+// never go on, so no patch can harm them.
+func (s *symbol) traps() bool { return s.Name == "__assert_fail" && !s.editable() }
+
 // readProgram reads a build. It adds to the aliases, which come from the earlier ones.
 func readProgram(file []byte, aliases map[string]string) (*program, error) {
 	m, err := readModule(file)
@@ -121,7 +125,7 @@ func (p *program) findPauses() {
 	var found []*symbol
 	for _, f := range p.funcs {
 		for _, ref := range f.Refs {
-			if f.pauses = f.pauses || callsPointer(f, ref); ref.Use == linked.Call {
+			if f.pauses = f.pauses || callsPointer(f, ref); ref.Use == linked.Call && !p.target(ref).traps() {
 				callers[p.target(ref)] = append(callers[p.target(ref)], f)
 			}
 		}

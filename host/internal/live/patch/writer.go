@@ -193,7 +193,7 @@ func (w *writer) body(f *symbol) (code []byte) {
 	}
 	for _, ref := range f.Refs {
 		target := w.p.target(ref)
-		pauses := ref.Use == linked.Call && target.pauses || callsPointer(f, ref)
+		pauses := ref.Use == linked.Call && target.pauses && !target.traps() || callsPointer(f, ref)
 		if pauses {
 			copyUpTo(ref.At - 1)
 			code = w.im.appendDepth(code, depth)
