@@ -21,6 +21,9 @@ func init() {
 			addAcross(kernel, name, spread{2, 1}, collectives, native)
 		}
 	}
+	for _, kernel := range []string{"alltoallv", "reduce", "scan"} {
+		addAcross(kernel, "openmpi", spread{2, 1}, append([]int{8, 1000}, collectives[1:]...), native)
+	}
 	// MPICH's own ranks never give way, so it cannot run more than there are cores.
 	addAcross("allreduce", "openmpi", spread{2, 8}, []int{8, 4000, 300_000}, func(int) Target { return Faster(2) })
 	for _, kernel := range []string{"allreduce", "bcast", "alltoall"} {

@@ -147,13 +147,43 @@ static void alltoall(int n, int turn) {
     }
 }
 
+static void alltoallv(int n, int turn) {
+    int counts[ranks], places[ranks];
+    for (int to = 0; to < ranks; to++) {
+        counts[to] = n;
+        places[to] = to * n;
+        fill(&out[places[to]], n, stamp(turn, rank, to));
+    }
+    MPI_Alltoallv(out, counts, places, MPI_UINT64_T, in, counts, places, MPI_UINT64_T, MPI_COMM_WORLD);
+    for (int from = 0; from < ranks; from++) {
+        verify(&in[places[from]], n, stamp(turn, from, rank));
+    }
+}
+
+// In a loop of these two, data goes only one way, so a sender may run ahead.
+static void reduce(int n, int turn) {
+    fill(out, n, stamp(turn, rank, 0));
+    MPI_Reduce(out, in, n, MPI_UINT64_T, MPI_MAX, 0, MPI_COMM_WORLD);
+    if (rank == 0) {
+        verify(in, n, stamp(turn, ranks - 1, 0));
+    }
+}
+
+static void scan(int n, int turn) {
+    fill(out, n, stamp(turn, rank, 0));
+    MPI_Scan(out, in, n, MPI_UINT64_T, MPI_MIN, MPI_COMM_WORLD);
+    verify(in, n, stamp(turn, 0, 0));
+}
+
 typedef void kernel(int n, int turn);
 
 static const struct {
     const char *name;
     kernel *run;
-} kernels[] = {{"pingpong", pingpong},   {"untouched", untouched}, {"strided", strided},  {"halo", halo},
-               {"allreduce", allreduce}, {"bcast", bcast},         {"alltoall", alltoall}};
+} kernels[] = {{"pingpong", pingpong}, {"untouched", untouched}, {"strided", strided},
+               {"halo", halo},         {"allreduce", allreduce}, {"bcast", bcast},
+               {"alltoall", alltoall}, {"alltoallv", alltoallv}, {"reduce", reduce},
+               {"scan", scan}};
 
 static double batch(kernel *run, int n, int turns) {
     MPI_Barrier(MPI_COMM_WORLD);
@@ -195,7 +225,7 @@ int main(int argc, char **argv) {
 
     for (int arg = 3; run && arg < argc; arg++) {
         int n = (int)(strtol(argv[arg], NULL, 10) / (long)sizeof(word));
-        size_t words = (size_t)n * (run == alltoall ? ranks : 2);
+        size_t words = (size_t)n * (run == alltoall || run == alltoallv ? ranks : 2);
         if (run == strided) {
             words = (size_t)2 * STRIDED_WORDS;
             MPI_Type_vector(STRIDED_WORDS / n, n, 2 * n, MPI_UINT64_T, &blocks);
