@@ -24,10 +24,11 @@ int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    int share = atoi(argv[1]) * (80000 / STEPS) / ranks;
+    int mean = atoi(argv[1]) * (80000 / STEPS) / ranks;
     MPI_Barrier(MPI_COMM_WORLD);
     double start = MPI_Wtime();
     for (int step = 0; step < STEPS; step++) {
+        int share = mean / 16 * (9 + 2 * step); // Equal steps could keep time with the kernel's tick.
         sixty(share);
         thirty(share);
         ten(share);

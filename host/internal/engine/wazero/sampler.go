@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -27,16 +28,24 @@ type sampler struct {
 	profile *inspect.Profile
 	began   time.Time
 	ended   chan struct{}
-	// oldest is the least of the times in instances.
-	oldest atomic.Int64
+	// overdue is a time before which no instance is.
+	overdue atomic.Int64
 
-	mu sync.Mutex
-	// instances has the time at which each was last asked, counted from began.
-	instances map[*instance]time.Duration
+	mu        sync.Mutex
+	instances map[*instance]turn
 }
 
-// overdue is the time after which a guest does not leave the asking to the sampler's goroutine.
-const overdue = 2 * inspect.Period
+// turn has an instance's times, counted from the sampler's beginning.
+type turn struct {
+	// asked is when it was last asked. From overdue on, guests do not leave that to the sampler's goroutine.
+	asked, overdue time.Duration
+}
+
+func turnFrom(now time.Duration) turn { return turn{now, now + around(2*inspect.Period)} }
+
+// around returns a random time with that mean. Samples at a fixed interval could meet each step
+// of a program at the same place.
+func around(mean time.Duration) time.Duration { return mean/2 + rand.N(mean) }
 
 // sampling is an instance's part.
 type sampling struct {
@@ -58,7 +67,7 @@ func (c *compiler) Instrument(wanted inspect.Instruments) error {
 }
 
 func newSampler(profile *inspect.Profile) *sampler {
-	return &sampler{profile: profile, began: time.Now(), ended: make(chan struct{}), instances: make(map[*instance]time.Duration)}
+	return &sampler{profile: profile, began: time.Now(), ended: make(chan struct{}), instances: make(map[*instance]turn)}
 }
 
 func (c *compiler) Close() error {
@@ -94,7 +103,7 @@ func (s *sampler) add(in *instance, rank int) {
 	if s != nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		in.rank, s.instances[in] = rank, time.Since(s.began)
+		in.rank, s.instances[in] = rank, turnFrom(time.Since(s.began))
 	}
 }
 
@@ -107,34 +116,34 @@ func (s *sampler) remove(in *instance) {
 }
 
 func (s *sampler) run() {
-	ticker := time.NewTicker(inspect.Period)
-	defer ticker.Stop()
-	for last := time.Duration(0); ; {
+	timer := time.NewTimer(inspect.Period)
+	defer timer.Stop()
+	for last := time.Duration(0); ; timer.Reset(around(inspect.Period)) {
 		select {
 		case <-s.ended:
 			return
-		case <-ticker.C:
+		case <-timer.C:
 		}
 		now := time.Since(s.began)
-		s.askOthers(nil, now, max(last, now-overdue))
+		s.askOthers(nil, now, last)
 		last = now
 	}
 }
 
-// askOthers asks each instance but the caller's own that has not been asked after the cutoff.
+// askOthers asks each instance but the caller's own that is overdue, or has not been asked after the cutoff.
 func (s *sampler) askOthers(own *instance, now, cutoff time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	oldest := now
-	for in, last := range s.instances {
-		if in != own && last <= cutoff {
-			in.ask(now - last)
-			s.instances[in] = now
-		} else {
-			oldest = min(oldest, last)
+	next := now + inspect.Period
+	for in, t := range s.instances {
+		if in != own && (t.asked <= cutoff || t.overdue <= now) {
+			in.ask(now - t.asked)
+			t = turnFrom(now)
+			s.instances[in] = t
 		}
+		next = min(next, t.overdue)
 	}
-	s.oldest.Store(int64(oldest))
+	s.overdue.Store(int64(next))
 }
 
 // ask asks for a sample that stands for that time. With 0, it takes the request back.
@@ -183,8 +192,8 @@ func (s *sampler) onPause(ctx context.Context, _ api.Module, _ api.FunctionDefin
 	if in.asked.Load() != 0 {
 		s.take(in, stack)
 	}
-	if now := time.Since(s.began); time.Duration(s.oldest.Load()) <= now-overdue {
-		s.askOthers(in, now, now-overdue)
+	if now := time.Since(s.began); time.Duration(s.overdue.Load()) <= now {
+		s.askOthers(in, now, 0)
 	}
 }
 

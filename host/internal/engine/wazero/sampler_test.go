@@ -31,3 +31,21 @@ func TestNoMemberAnswersARequestThatCameInAPause(t *testing.T) {
 		t.Errorf("after a pause, the sample stands for %v", in.request())
 	}
 }
+
+// Otherwise a program whose steps are as long as the interval is always found at the same line.
+func TestSamplesComeAtUnevenTimes(t *testing.T) {
+	s, in := newSampler(inspect.NewProfile(io.Discard)), new(instance)
+	s.add(in, 0)
+	const step, phases = 2 * inspect.Period, 4
+	found := map[time.Duration]int{}
+	for now := time.Duration(0); now < 1000*step; now += step / 100 {
+		if s.askOthers(nil, now, 0); in.asked.Swap(0) != 0 {
+			found[now%step*phases/step]++
+		}
+	}
+	for phase := range time.Duration(phases) {
+		if found[phase] < 100 {
+			t.Fatalf("the quarters of a step have %v samples", found)
+		}
+	}
+}
