@@ -28,7 +28,7 @@ type sampler struct {
 	profile *inspect.Profile
 	began   time.Time
 	ended   chan struct{}
-	// overdue is a time before which no instance is.
+	// overdue is the earliest time at which an instance may be overdue. Until then, a pause takes no lock.
 	overdue atomic.Int64
 
 	mu        sync.Mutex

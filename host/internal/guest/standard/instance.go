@@ -27,7 +27,7 @@ type instance struct {
 	callbacks  map[string]int32 // the ids of the registered functions
 
 	http      *wasihttp.State
-	hasServed bool // a request
+	hasServed bool // it has handled an HTTP request
 	reply     []byte
 	began     time.Time // of the running import, if tools hear of it
 }

@@ -81,8 +81,8 @@ func (c *Context) large(size int64) bool {
 	return size*int64(bits.Len(uint(len(c.Processes)-1))) >= bulkBytes
 }
 
-// bulky reports whether so many bytes of the call are to follow the exchange. For a broadcast
-// or a reduction that takes a transfer between every two processes, so it pays later.
+// bulky reports whether so many bytes of the call go in bulk. A broadcast or a reduction then
+// needs a transfer between every two processes, so its threshold grows with their number.
 func (call *Call) bulky(size int64) bool {
 	c := call.member.context
 	if call.kind == abi.CollBcast || call.shape.reduces && !call.shape.scans {
